@@ -1,4 +1,4 @@
-// Times the kernels of block_sizes.cu and more_block_sizes.cu at every block size on the GPU at hand, and prints the
+// Times the kernels of cases/*block_sizes.cu at every block size on the GPU at hand, and prints the
 // recording that tests/library scores suggest_launch against: cases/h100/block_size_sweep.csv.
 // A time is the median of 9 launches between two events, each after L2 has been filled with other data.
 #include <warpgauge/cuda.h>
@@ -53,6 +53,9 @@ void sweep(const char* name, Kernel kernel, int items, Arguments... arguments) {
 #define main sweep_more
 #include "../cases/more_block_sizes.cu"
 #undef main
+#define main sweep_third
+#include "../cases/third_block_sizes.cu"
+#undef main
 
 int main() {
   std::printf("kernel,items,registers,static_shared,driver,suggested");
@@ -66,5 +69,5 @@ int main() {
   LAUNCH(polynomial, 150000, random_reals<double>(150000), 150000);
   LAUNCH(table_lookup, 1 << 22, b, a, 1 << 22);
   LAUNCH(ragged_warps, 1 << 21, a, 1 << 21);
-  return sweep_more();
+  return sweep_more() + sweep_third();
 }
