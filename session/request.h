@@ -61,6 +61,7 @@ struct Request {
   std::vector<std::string> program_arguments;
   Given given;
   bool kernels_only = false;         ///< Do not look for launches in source, so that the frontend is not needed.
+  bool prefer_one_pass = false;      ///< Read kernels as the host sees them where that will do, which is quicker.
   bool all_code = false;             ///< Also disassemble the kernels whose launch is not known.
   std::optional<DryRunOptions> run;  ///< Set if the user lets their program be run.
 };

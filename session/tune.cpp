@@ -102,7 +102,8 @@ Result<std::vector<Configuration>> predict_all(const Workspace& workspace, const
   return configurations;
 }
 
-Result<Contrast> contrast_on(const Device& device, const Choice& current, Trials& trials, Tuning& tuning) {
+Result<Contrast> contrast_on(const Workspace& workspace, const Device& device, const Choice& current, Trials& trials,
+                             Tuning& tuning) {
   Contrast contrast{device.name};
   const Configuration own = WG_TRY(trials.predict(current, device));
   contrast.current = own.verdict.duration;
@@ -114,7 +115,11 @@ Result<Contrast> contrast_on(const Device& device, const Choice& current, Trials
   }
   const Configuration& best = *configurations_for(tuning, device.name).front();
   if (!best.verdict.duration) return contrast;
-  const LaunchReport examined = WG_TRY(trials.examine(best.choice, device));
+  const bool gains = contrast.current && contrast.current->value > best.verdict.duration->value;
+  std::array<Result<LaunchReport>, 2> sides;
+  workspace.for_each(gains ? 2 : 1,
+                     [&](size_t side) { sides[side] = trials.examine(side == 0 ? best.choice : current, device); });
+  const LaunchReport examined = WG_TRY(std::move(sides[0]));
   for (const Finding& finding : examined.findings) {
     if (finding.severity != Severity::note)
       contrast.left.push_back(fmt::format("{} [{}]", finding.message, finding.id));
@@ -122,8 +127,8 @@ Result<Contrast> contrast_on(const Device& device, const Choice& current, Trials
   for (const Note& note : examined.notes) {
     if (std::ranges::count(tuning.notes, note) == 0) tuning.notes.push_back(note);
   }
-  if (contrast.current && contrast.current->value > best.verdict.duration->value) {
-    const LaunchReport theirs = WG_TRY(trials.examine(current, device));
+  if (gains) {
+    const LaunchReport theirs = WG_TRY(std::move(sides[1]));
     for (Reason& reason : reasons_for_difference(theirs, examined, {"Current", "Best"}))
       contrast.reasons.push_back(std::move(reason.message));
   }
@@ -199,7 +204,7 @@ Result<Tuning> Session::tune(const TuneRequest& request) const {
   }
   workspace_.progress("comparing the best with yours");
   for (const Device& device : request.prediction.devices)
-    tuning.contrasts.push_back(WG_TRY(contrast_on(device, request.current, trials, tuning)));
+    tuning.contrasts.push_back(WG_TRY(contrast_on(workspace_, device, request.current, trials, tuning)));
   measure_best(workspace_, request, trials, tuning);
   return tuning;
 }

@@ -47,6 +47,7 @@ Result<SourceFacts> run_frontend(const Workspace& workspace, const Request& requ
   auto& words = command.arguments;
   for (const auto& [name, value] : request.given.variables) words.insert(words.end(), {"--set", name + "=" + value});
   for (const auto& word : request.program_arguments) words.insert(words.end(), {"--program-arg", word});
+  if (request.prefer_one_pass) words.emplace_back("--prefer-one-pass");
 
   std::error_code ignored;
   const std::string key =

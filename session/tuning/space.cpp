@@ -181,6 +181,7 @@ Result<Request> TuningSpace::subject_for(const Choice& choice) const {
   if (choice.empty() && (grid_.uses_parameters || block_.uses_parameters || dynamic_shared_.uses_parameters))
     return bad_input("the launch depends on the parameters");
   Request subject = request_->prediction.subject;
+  subject.prefer_one_pass = true;
   std::vector<size_t> places(choice.size());
   for (size_t index = 0; index < choice.size(); ++index) {
     const auto& [name, values] = request_->parameters[index];

@@ -1,7 +1,8 @@
-"""`tune` with an empty cache and again, beside compiling its combinations with nvcc on the same cores."""
+"""`tune` with an empty cache and again, beside compiling its combinations with nvcc on the same cores: medians of 7."""
 
 import itertools
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -30,9 +31,14 @@ def seconds(work, *arguments):
     return time.monotonic() - start
 
 
-with tempfile.TemporaryDirectory() as cache:
-    compiling = seconds(compile_all)
-    print(f"nvcc -c     {compiling:6.2f} s")
-    for name in ("tune", "tune again"):
-        taken = seconds(tune, cache)
-        print(f"{name:11} {taken:6.2f} s ({taken / compiling:.2f}x)")
+def one_round():
+    with tempfile.TemporaryDirectory() as cache:
+        return seconds(compile_all), seconds(tune, cache), seconds(tune, cache)
+
+
+compiling, *tunings = zip(*(one_round() for _ in range(7)))
+print(f"nvcc -c     {statistics.median(compiling):6.2f} s")
+for name, taken in zip(("tune", "tune again"), tunings):
+    ratios = [ours / theirs for ours, theirs in zip(taken, compiling)]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+    print(f"{name:11} {statistics.median(taken):6.2f} s ({statistics.median(ratios):.2f}x; {spread})")

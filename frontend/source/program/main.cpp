@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kUsage =
     "usage: warpgauge-frontend FILE --cuda-path DIR --arch sm_NN --nvcc-version X.Y.Z [--device FILE] "
-    "[--set NAME=VALUE]... [--program-arg WORD]... [-- COMPILER FLAGS]";
+    "[--prefer-one-pass] [--set NAME=VALUE]... [--program-arg WORD]... [-- COMPILER FLAGS]";
 
 struct Options {
   ParseRequest request;
@@ -77,7 +77,9 @@ Result<Options> parse_options(std::span<char*> words) {
       request.flags.assign(words.begin() + i + 1, words.end());
       break;
     }
-    if (word.starts_with("--")) {
+    if (word == "--prefer-one-pass") {
+      request.prefer_one_pass = true;
+    } else if (word.starts_with("--")) {
       if (++i == words.size()) return bad_input("{} needs a value\n{}", word, kUsage);
       WG_TRY(take_option(options, word, words[i]));
     } else if (request.file.empty()) {

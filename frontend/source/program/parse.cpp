@@ -132,6 +132,9 @@ std::vector<std::string> command_line(const ParseRequest& request, const std::st
                                     "-Wno-c++11-narrowing", "-Wno-register", "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
                                     // Later versions mangle constraints and `auto` parameters, which nvcc does not.
                                     "-fclang-abi-compat=17"};
+  // Clang's code for texture fetches is a quarter of all that a small file includes, and only bodies that are skipped
+  // use it.
+  words.insert(words.end(), {"-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-D__nv_tex_surf_handler(...)="});
   words.push_back("-resource-dir=" + resources);
   words.push_back("--cuda-path=" + request.cuda_path);
   // Clang takes no `f` target, and lacks nvcc's macros for that and for an `a` target.
@@ -203,6 +206,16 @@ Errors parse_side(std::vector<std::string> words, const char* side, const AstRea
   return as_clang.messages.size() < errors.messages.size() ? as_clang : parse_once(words, reader, lenient, true);
 }
 
+bool names_architecture(const clang::SourceManager& sources) {
+  for (unsigned i = 1; i < sources.local_sloc_entry_size(); ++i) {
+    const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(i);
+    if (!entry.isFile() || clang::SrcMgr::isSystem(entry.getFile().getFileCharacteristic())) continue;
+    const clang::SrcMgr::ContentCache& contents = entry.getFile().getContentCache();
+    if (contents.OrigEntry && contents.getBufferDataIfLoaded().value_or("").contains("__CUDA_ARCH")) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> describe(const Errors& host, const Errors& device) {
   // Whatever follows a missing header is its consequence.
   for (const Errors* side : {&host, &device}) {
@@ -234,10 +247,17 @@ Result<std::vector<std::string>> parse(const ParseRequest& request, const AstRea
   const std::vector<std::string> words = command_line(request, WG_TRY(find_resources()));
   Errors host_errors;
   Errors device_errors;
-  llvm::thread host_pass(kStackBytes, [&] { host_errors = parse_side(words, "--cuda-host-only", host); });
-  llvm::thread device_pass(kStackBytes, [&] { device_errors = parse_side(words, "--cuda-device-only", device); });
-  host_pass.join();
-  device_pass.join();
+  bool one_pass = false;
+  const AstReader first = [&](clang::ASTContext& context) {
+    host(context);
+    one_pass = request.prefer_one_pass && !names_architecture(context.getSourceManager());
+    if (one_pass) device(context);
+  };
+  llvm::thread host_pass(kStackBytes, [&] { host_errors = parse_side(words, "--cuda-host-only", first); });
+  if (request.prefer_one_pass) host_pass.join();
+  if (!one_pass)
+    llvm::thread(kStackBytes, [&] { device_errors = parse_side(words, "--cuda-device-only", device); }).join();
+  if (host_pass.joinable()) host_pass.join();
   for (const Errors* side : {&host_errors, &device_errors}) {
     if (!side->refusal.empty()) return bad_input("Clang could not start on {}: {}", request.file, side->refusal);
   }

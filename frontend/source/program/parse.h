@@ -19,6 +19,8 @@ struct ParseRequest {
   std::string architecture;       ///< Such as "sm_90".
   std::vector<int> nvcc_version;  ///< Major, minor and build.
   std::vector<std::string> flags;
+  /// Half the work: the host's tree stands for the device's, unless the user's files tell the two apart.
+  bool prefer_one_pass = false;
 };
 
 using AstReader = std::function<void(clang::ASTContext&)>;

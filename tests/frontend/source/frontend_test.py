@@ -320,6 +320,10 @@ class BadInput(unittest.TestCase):
             template __global__ void k<1>();""")
         self.assertEqual(found.in_kernels("branches", "kept")["depends_on"], ["loaded data"])
 
+    def test_one_pass_gives_the_same_facts_with_or_without_code_for_the_device_alone(self):
+        for path in (HERE / "branches.cu", ROOT / "examples/tune.cu"):
+            self.assertEqual(Facts(path, "--prefer-one-pass").all, Facts(path).all)
+
     def test_bad_usage(self):
         source = HERE / "settings.cu"
         for words, message in [
