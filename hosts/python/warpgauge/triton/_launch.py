@@ -1,11 +1,16 @@
 """Compiles one launch as Triton would, and says how the `predict` command is to be asked about it."""
 
+import contextlib
+import contextvars
 import operator
+import os
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+import triton
 from triton.runtime import JITFunction
 from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.cache import get_cache_manager
@@ -101,17 +106,44 @@ def _grid(grid: Any, values: Mapping[str, Any]) -> tuple[int, ...]:
         raise Error(f"a grid is one to three whole numbers, or a function that gives them, not {sizes!r}") from None
 
 
+def _compile(kernel: Any, grid: Any, named: dict[str, Any]) -> Any:
+    """`named` gains what the kernel's heuristics decide."""
+    *decorators, function = layers(kernel)
+    for decorator in decorators:
+        for name, heuristic in decorator.values.items() if isinstance(decorator, Heuristics) else ():
+            named[name] = heuristic({"grid": grid, **named})
+    return function.warmup(grid=grid, **named)
+
+
+def compile_ahead(kernel: Any, grid: Any, launches: Iterable[Mapping[str, Any]], gpu: File) -> None:
+    """Fills Triton's cache on every core, from Triton 3.5 on. What fails here fails again in `compile_launch`."""
+    if not hasattr(triton, "AsyncCompileMode"):
+        return
+
+    def submit_all(pool: ThreadPoolExecutor) -> None:
+        with contextlib.suppress(Exception), triton.AsyncCompileMode(pool):
+            for named in launches:
+                _compile(kernel, grid, dict(named))
+
+    # Triton 3.6 keeps a compile that failed among the kernel's compiled forms, and stays in its mode after one. So the
+    # forms and the context are both thrown away.
+    with compiling_for(gpu, "-ahead") as named_gpu:
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)), initializer=named_gpu.admit_thread)
+        try:
+            contextvars.copy_context().run(submit_all, pool)
+            pool.shutdown()
+        finally:
+            pool.shutdown(cancel_futures=True)
+            layers(kernel)[-1].device_caches.pop(named_gpu.device, None)
+
+
 def compile_launch(
     kernel: Any, grid: Any, named: Mapping[str, Any], gpu: File, read: dict[int, bytes | None]
 ) -> Compiled:
     """`named` holds the settings of any autotuner. `read` keeps the tensors' data for further launches."""
-    *decorators, function = layers(kernel)
-    named = dict(named)
+    function, named = layers(kernel)[-1], dict(named)
     with compiling_for(gpu):
-        for decorator in decorators:
-            for name, heuristic in decorator.values.items() if isinstance(decorator, Heuristics) else ():
-                named[name] = heuristic({"grid": grid, **named})
-        compiled = function.warmup(grid=grid, **named)
+        compiled = _compile(kernel, grid, named)
     bound = function.signature.bind(**{name: named[name] for name in function.arg_names if name in named})
     bound.apply_defaults()
     options = _options(compiled, bound.arguments, read)

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from .._commands import run
 from .._error import Error
 from ..options import File
 from ..results import Configuration, Report, Tuning, Value
-from ._launch import Compiled, by_name, compile_launch, layers
+from ._launch import Compiled, by_name, compile_ahead, compile_launch, layers
 from ._target import gpu_at_hand
 
 
@@ -48,29 +48,27 @@ def _time(launch: Compiled) -> Configuration:
     return run(Tuning, "tune", [launch.cubin], launch.options | {"times_only": True}).configurations[0]
 
 
-def _compile(
-    kernel: Any, grid: Any, named: Mapping[str, Any], config: Any, gpu: File, read: dict[int, bytes | None]
-) -> Compiled:
+def _settings(named: Mapping[str, Any], config: Any) -> dict[str, Any]:
     if conflicts := named.keys() & config.kwargs.keys():
         raise Error(f"{', '.join(sorted(conflicts))} is given both as an argument and by a configuration")
     settings = {**named, **config.all_kwargs()}
     if config.pre_hook is not None:  # It may set the boxes of tensor descriptors.
         config.pre_hook(settings)
-    return compile_launch(kernel, grid, settings, gpu, read)
+    return settings
 
 
-def rank_configs(kernel: Any, grid: Any, named: Mapping[str, Any], configs: Iterable[Any], gpu: File) -> Ranking:
+def rank_configs(kernel: Any, grid: Any, named: Mapping[str, Any], configs: Sequence[Any], gpu: File) -> Ranking:
     """Triton's own exceptions pass through, but for those that its autotuner takes as a configuration's failure."""
     ranking = Ranking()
     read: dict[int, bytes | None] = {}
     times: dict[tuple[object, ...], Future[Configuration]] = {}
     waiting = []
-    # Each is modelled while the next ones compile.
+    compile_ahead(kernel, grid, (_settings(named, config) for config in configs), gpu)
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
         for config in configs:
             try:
-                launch = _compile(kernel, grid, named, config, gpu, read)
+                launch = compile_launch(kernel, grid, _settings(named, config), gpu, read)
             except (CompileTimeAssertionFailure, OutOfResources, PTXASError) as error:
                 cause = str(error).strip().rpartition("\n")[2]
                 ranking.append(Ranked(config, error=f"{type(error).__name__}: {cause}", fails_at="compile"))
@@ -133,5 +131,6 @@ def predict(kernel: Any, grid: Any, *args: Any, gpu: File | None = None, **meta:
         if not configs or named.keys() & {"num_warps", "num_stages", *configs[0].kwargs}:
             launch = compile_launch(kernel, grid, named, gpu, {})
         else:
-            launch = _compile(kernel, grid, named, rank_configs(kernel, grid, named, configs, gpu)[0].config, gpu, {})
+            best = rank_configs(kernel, grid, named, configs, gpu)[0].config
+            launch = compile_launch(kernel, grid, _settings(named, best), gpu, {})
     return run(Report, "predict", [launch.cubin], launch.options)

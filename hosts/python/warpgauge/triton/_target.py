@@ -21,11 +21,16 @@ _lock = threading.RLock()
 class _NamedGpu:
     """All that Triton asks of a driver to compile. The device is a key of its own among a kernel's compiled forms."""
 
-    def __init__(self, architecture: int) -> None:
+    def __init__(self, architecture: int, purpose: str) -> None:
         self.target = GPUTarget("cuda", architecture, 32)
+        self.device = f"warpgauge-sm_{architecture}{purpose}"
+        self.threads = {threading.get_ident()}
+
+    def admit_thread(self) -> None:
+        self.threads.add(threading.get_ident())
 
     def get_current_device(self) -> str:
-        return f"warpgauge-sm_{self.target.arch}"
+        return self.device
 
     def get_current_stream(self, device: object = None) -> int:
         return 0
@@ -34,25 +39,25 @@ class _NamedGpu:
         return self.target
 
 
-class _ForOneThread:
+class _ForOwnThreads:
     """Triton has one driver for the process, and other threads may be launching kernels."""
 
     def __init__(self, own: _NamedGpu, drivers: Any) -> None:
-        self.own, self.drivers, self.thread = own, drivers, threading.get_ident()
+        self.own, self.drivers = own, drivers
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.own if threading.get_ident() == self.thread else self.drivers.active, name)
+        return getattr(self.own if threading.get_ident() in self.own.threads else self.drivers.active, name)
 
 
 @contextlib.contextmanager
-def compiling_for(gpu: File) -> Iterator[None]:
-    named = _NamedGpu(_core.architecture(os.fsencode(gpu)))
+def compiling_for(gpu: File, purpose: str = "") -> Iterator[_NamedGpu]:
+    named = _NamedGpu(_core.architecture(os.fsencode(gpu)), purpose)
     with _lock:
         # Asking for the active driver would start one, which fails where there is no GPU.
         before = copy.copy(driver)
-        driver.set_active(_ForOneThread(named, before))
+        driver.set_active(_ForOwnThreads(named, before))
         try:
-            yield
+            yield named
         finally:
             vars(driver).update(vars(before))
 
