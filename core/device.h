@@ -59,6 +59,7 @@ namespace warpgauge {
   X(instruction_fetch_interval, "SM cycles for each instruction of a loop that outgrows the SM's cache.") \
   X(branch_latency, "From a taken branch to the next instruction.") \
   X(barrier_latency, "From the last arrival at a block barrier to the next instruction.") \
+  X(barrier_interval, "SM cycles for each warp that arrives at a block barrier.") \
   X(shared_latency, "A shared-memory load without bank conflicts.") \
   X(l1_latency, "A global load that hits L1.") \
   X(l2_latency, "A global load that hits L2.") \

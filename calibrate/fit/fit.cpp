@@ -169,6 +169,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"shuffle_latency", in_whole_cycles},
     {"constant_latency", in_whole_cycles},
     {"barrier_latency", in_whole_cycles},
+    {"barrier_interval", net_of_baseline},
     {"shared_latency", in_whole_cycles},
     {"l1_latency", in_whole_cycles},
     {"shared_interval", in_whole_cycles},

@@ -37,6 +37,10 @@ Sampler access_interval(const char* kernel, int units_per_access = 1, uint32_t s
 
 Sampler latency(const char* kernel, int steps_per_round) { return cycles_per(kernel, kLanes, steps_per_round); }
 
+Sampler cycles_for_each_further_arrival(uint32_t threads) {
+  return cycles_per("barriers", threads, kArithmeticPerRound * (kFullBlockWarps - kSubCores));
+}
+
 // Code stays cached from one launch to the next, so each sample needs a copy that has never run.
 double instruction_miss_latency(Gpu& gpu) {
   gpu.reload_microbenchmarks();
@@ -235,6 +239,8 @@ std::vector<Benchmark> benchmarks(const Gpu& gpu) {
       {"instruction_fetch_interval", latency("long_loop", kLongLoop)},
       {"branch_latency", latency("taken_branches", kStretches + 1)},  // The loop's own is one more.
       {"barrier_latency", cycles_per("barriers", kSubCores * kLanes, kArithmeticPerRound)},
+      {"barrier_interval", cycles_for_each_further_arrival(kFullBlock)},
+      {"barrier_interval.baseline", cycles_for_each_further_arrival(kSubCores * kLanes)},
       {"shared_latency", latency("shared_chase", 4 * kAccessesPerRound)},
       {"texture_latency", latency("texture_chase", kAccessesPerRound)},
       {"fence_latency", cycles_per("fences", 1, kAccessesPerRound)},

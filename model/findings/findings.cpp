@@ -113,10 +113,11 @@ bool comment_silences(std::string_view text, std::string_view id) {
   const auto words = [](std::string_view list) { return split(list, " \t,;:=()[]"); };
   if (rest.starts_with('(') || rest.starts_with('['))
     return std::ranges::count(words(rest.substr(0, rest.find_first_of(")]"))), id) > 0;
-  // Without brackets, a word with a hyphen inside is a finding's id, spelled rightly or not. Other words give a reason.
+  // Without brackets, a word with a hyphen inside is a finding's id, spelled rightly or not, and so is the gate's
+  // `slower`. Other words give a reason.
   const auto loose = words(rest);
   const auto first = std::ranges::find_if_not(loose, &std::string_view::empty);
-  const bool names_ids = first != loose.end() && first->find('-', 2) != std::string_view::npos;
+  const bool names_ids = first != loose.end() && (first->find('-', 2) != std::string_view::npos || *first == "slower");
   return !names_ids || std::ranges::count(loose, id) > 0;
 }
 

@@ -54,6 +54,11 @@ bool IssueStage::synchronise(ResidentWarp& warp, const OpCost& cost, const Sync&
     warp.barrier_latency = whole(sync.kind == group_barrier  ? 0
                                  : sync.kind == cluster_wait ? timing.cluster_barrier_latency
                                                              : timing.barrier_latency);
+    // The measured latency holds the turns of one warp from each sub-core.
+    if (sync.kind != group_barrier) {
+      warp.block->last_arrival = barrier_unit_.take(static_cast<double>(now), timing.barrier_interval) -
+                                 (setup_.sub_cores - 1) * timing.barrier_interval;
+    }
     return warp.block->barriers.arrive(&warp, sync, warp.step == warp.end);
   }
   return false;
@@ -78,7 +83,7 @@ bool IssueStage::learn_phases(ResidentWarp& warp, uint8_t scoreboards) {
 }
 
 void IssueStage::leave_barrier(ResidentWarp& warp, Cycle now) {
-  charge(warp, warp.pc(), Stall::barrier, now + warp.barrier_latency);
+  charge(warp, warp.pc(), Stall::barrier, std::max(now, whole(warp.block->last_arrival)) + warp.barrier_latency);
   prepare(warp);
 }
 

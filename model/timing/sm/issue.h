@@ -49,6 +49,7 @@ class IssueStage {
   SmTotals& totals_;
   MemoryPath memory_;
   Server constant_unit_;
+  Server barrier_unit_;
   Server block_products_;
   CodeCache code_;
   ConstantCache fixed_constants_, indexed_constants_;

@@ -76,6 +76,7 @@ struct ResidentBlock {
   BlockPhases<ResidentWarp*> phases;
   const BlockTrace* trace = nullptr;
   uint64_t rank = 0;              ///< Schedulers prefer the lowest.
+  double last_arrival = 0;  ///< When the SM has counted the latest arrival at one of its barriers.
   LineTable<double> table_lines;  ///< When each line of a large constant table reached each sub-core.
   LineTable<double> swapped_at;   ///< For each word of shared memory: when a swap last succeeded.
 };

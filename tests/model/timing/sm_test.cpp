@@ -92,6 +92,19 @@ TEST_CASE("A named barrier holds only the warps that it names", "[sm]") {
   CHECK(cycles(Sync::Kind::block_barrier, 0) - cycles(Sync::Kind::named_barrier, 64) == 99 * 4);
 }
 
+TEST_CASE("An SM counts arrivals at a barrier one at a time", "[sm]") {
+  const auto cycles_a_barrier = [](int warps) {
+    const auto cycles = [&](int times) {
+      WarpTrace warp = repeated({kBarrier, kDependentAdd}, times);
+      warp.syncs.assign(times, {kBarrier, Sync::Kind::block_barrier});
+      return Rig().run({block_with(std::vector(warps, warp))}).cycles;
+    };
+    return (cycles(200) - cycles(100)) / 100;
+  };
+  // Two cycles for each further warp, and each sub-core has four more additions to issue before the first arrives.
+  CHECK(cycles_a_barrier(32) - cycles_a_barrier(16) == 16 * 2 + 4);
+}
+
 TEST_CASE("A barrier whose partner's trace was cut short still opens", "[sm]") {
   WarpTrace waiter = repeated({kBarrier, kFreeAdd}, 1);
   waiter.syncs = {{kBarrier, Sync::Kind::named_barrier, 1, 64}};
