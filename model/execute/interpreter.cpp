@@ -175,6 +175,7 @@ BlockRun Interpreter::resume(const RunOptions& options) {
       }
       if (pause != Warp::Pause::finished) last_warp_ = number;
       run.sampled_loops |= warp.sampled_loops();
+      run.waited_for_others |= warp.left_wait();
       run.pc = warp.pc();
       switch (pause) {
         case Warp::Pause::finished:

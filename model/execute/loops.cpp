@@ -215,8 +215,21 @@ class LoopAnalysis {
       const bool polls = program_.info[pc].polls || (at_rest && program_.ops[pc].space == Space::shared);
       if (in_slice[place] && polls) loop_.poll = pc;
     }
+    loop_.polls_as_block = !program_.in_full && votes_on_flag();
     // Calls are stepped over here. If nothing else moves, the loop ends on what one of them returns.
     loop_.predictable &= loop_.poll < 0 && (moves || !loop_.has_call);
+  }
+
+  bool votes_on_flag() const {
+    bool votes = false, polls = false;
+    for (const int pc : loop_.body) {
+      const Op& op = program_.ops[pc];
+      const bool accesses = op.space != Space::none && op.space != Space::constant;
+      if (accesses && (op.access != AccessKind::load || !program_.info[pc].polls)) return false;
+      polls |= accesses;
+      votes |= op.flow == Flow::block_barrier && program_.kernel.code[pc].has("RED");
+    }
+    return votes && polls && loop_.exit >= 0 && !loop_.has_inner_loop && !loop_.has_call;
   }
 
   const Program& program_;

@@ -28,6 +28,7 @@ struct Loop {
   bool has_barrier = false;
   bool has_call = false;
   bool has_needed_store = false;  ///< Skipping iterations would leave out data that steers later code.
+  bool polls_as_block = false;    ///< Its threads only vote on a flag that another block sets, as in a serial split-K.
   int poll = -1;                  ///< An op that reads what another warp may write, if the loop may be waiting for it.
 };
 

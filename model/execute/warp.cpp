@@ -26,7 +26,7 @@ void Warp::start(const Program& program, const Machine& shared, int index) {
   for (LoopSampler& loop : loops_) loop.returning = 0;
   clock_ = {};
   barrier = {};
-  sampled_loops_ = gives_up_ = false;
+  sampled_loops_ = gives_up_ = left_wait_ = false;
   fruitless_polls_ = 0;
   barriers_passed_ = 0;
   barriers_at_exit_ = {UINT32_MAX, 0};

@@ -42,6 +42,8 @@ class Warp {
   void stop_waiting() { gives_up_ = true; }
 
   BarrierUse barrier;
+  /// Whether it went on without a flag that its whole block was waiting for.
+  bool left_wait() const { return left_wait_; }
   bool sampled_loops() const { return sampled_loops_; }
   int64_t instructions() const { return static_cast<int64_t>(clock_.run); }
   /// Whether its last run got past a wait, however few instructions that took.
@@ -100,6 +102,7 @@ class Warp {
   size_t step_count_ = 0;
   bool sampled_loops_ = false;
   bool gives_up_ = false;
+  bool left_wait_ = false;
   bool progressed_ = false;
   Row polled_{};
   int fruitless_polls_ = 0;

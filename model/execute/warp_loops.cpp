@@ -65,8 +65,13 @@ Warp::Outcome Warp::enter_loop_head(const Op& op, const LoopSampling& sampling) 
     reweigh(sampler.restart(lanes));
     return Outcome::carry_on;
   }
-  if (loop.poll >= 0 ? still_polling(loop, sampler.iteration())
-                     : loop.has_call && !loop.predictable && stands_still(sampler.iteration()))
+  // No warp of its own block can end this wait, and all of them leave in the same round.
+  if (loop.polls_as_block && sampler.iteration() > 0) {
+    left_wait_ = true;
+    return jump(lanes, loop.exit), Outcome::reschedule;
+  }
+  if (loop.poll >= 0 && !loop.polls_as_block ? still_polling(loop, sampler.iteration())
+                                             : loop.has_call && !loop.predictable && stands_still(sampler.iteration()))
     return wait_in_loop(loop);
   const auto pending = static_cast<double>(step_count_);
   const double weighted = (clock_.weighted + pending * machine_.weight) / machine_.weight;

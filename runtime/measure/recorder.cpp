@@ -1,5 +1,7 @@
 #include "runtime/measure/recorder.h"
 
+#include "runtime/log/argument_pattern.h"
+
 namespace warpgauge::measure {
 namespace {
 
@@ -69,30 +71,43 @@ Recorder::Ticket Recorder::before_launch(const LaunchCall& call) {
   if (ticket.wants_reading) ticks_since_reading_ = 0;
 
   const bool only_traced = group.communicates || !has_counters();
-  ticket.own_record =
-      ticket.wants_reading || !group.latest || (only_traced && group.measured + group.recorded < selection_.launches);
+  ticket.own_record = ticket.wants_reading || group.latest.empty() ||
+                      (only_traced && group.measured + group.recorded < selection_.launches);
   if (group.selected && !counting_) trace();
   if (tracing_) trace_log_.expect(call.correlation);
   ticket.traced = tracing_;
   return ticket;
 }
 
-void Recorder::after_launch(const Ticket& ticket, bool succeeded,
-                            const std::function<launch_log::LaunchRecord()>& describe) {
+// A persistent kernel has one shape for every size of its problem, so other arguments get another record. A counter or
+// a seed would give one to each launch, so past a limit a launch counts with the one that it is most like.
+launch_log::Index Recorder::record_for(const Ticket& ticket, std::vector<Bytes> pattern,
+                                       const std::function<launch_log::LaunchRecord()>& describe) {
+  constexpr size_t kMostPatterns = 16;
   Group& group = *ticket.group;
+  if (ticket.own_record) ++(ticket.wants_reading ? group.measured : group.recorded);
+  const auto same = group.latest.find(pattern);
+  if (ticket.own_record || (same == group.latest.end() && group.latest.size() < kMostPatterns))
+    return group.latest[std::move(pattern)] = log_.add(describe());
+  if (same != group.latest.end()) return same->second;
+  std::pair nearest{SIZE_MAX, launch_log::Index{}};
+  for (const auto& [known, record] : group.latest)
+    nearest = std::min(nearest, {distance_between(known, pattern), record});
+  return nearest.second;
+}
+
+void Recorder::after_launch(const Ticket& ticket, bool succeeded, const std::function<std::vector<Bytes>()>& arguments,
+                            const std::function<launch_log::LaunchRecord()>& describe) {
   if (ticket.exclusive) pending_.emplace_back();
   if (!succeeded) {
     if (ticket.traced) trace_log_.forget(ticket.correlation);
     if (ticket.exclusive) drain(true);
     return;
   }
-  if (group.selected) {
-    if (ticket.own_record) group.latest = log_.add(describe());
-    if (ticket.own_record) ++(ticket.wants_reading ? group.measured : group.recorded);
-    log_.count(*group.latest);
-  }
-  if (ticket.traced) trace_log_.resolve(ticket.correlation, group.latest.value_or(launch_log::Span::kNoLaunch));
-  if (ticket.wants_reading) pending_.back() = group.latest;
+  std::optional<launch_log::Index> record;
+  if (ticket.group->selected) log_.count(record.emplace(record_for(ticket, without_addresses(arguments()), describe)));
+  if (ticket.traced) trace_log_.resolve(ticket.correlation, record.value_or(launch_log::Span::kNoLaunch));
+  if (ticket.wants_reading) pending_.back() = record;
   if (ticket.exclusive && pending_.size() == instruments_.counters->capacity()) drain();
 }
 

@@ -63,7 +63,8 @@ class Recorder {
 
   Ticket before_launch(const LaunchCall& call);
   /// `describe` is called only for a launch that gets a record of its own.
-  void after_launch(const Ticket& ticket, bool succeeded, const std::function<launch_log::LaunchRecord()>& describe);
+  void after_launch(const Ticket& ticket, bool succeeded, const std::function<std::vector<Bytes>()>& arguments,
+                    const std::function<launch_log::LaunchRecord()>& describe);
   /// Counters give nothing for a graph, so it is traced.
   void before_graph_launch(std::span<GraphKernel> kernels);
 
@@ -88,10 +89,13 @@ class Recorder {
     bool communicates = false;
     uint64_t recorded = 0;  ///< Launches that got a record of their own, while there were no counters.
     uint64_t measured = 0;
-    std::optional<launch_log::Index> latest;  ///< It counts the launches that get no record.
+    /// For some arguments, without their addresses: the latest record. It counts the launches that get none.
+    std::map<std::vector<Bytes>, launch_log::Index> latest;
   };
 
   Group& group_of(const LaunchCall& call);
+  launch_log::Index record_for(const Ticket& ticket, std::vector<Bytes> pattern,
+                               const std::function<launch_log::LaunchRecord()>& describe);
   bool has_counters() const { return instruments_.counters != nullptr && !refused_; }
   bool ensure_counting(Context context);
   void drain(bool last_may_be_absent = false);

@@ -2,31 +2,13 @@
 
 #include <algorithm>
 
-#include <cstring>
-#include "core/bytes.h"
 #include "core/metric.h"
+#include "runtime/log/argument_pattern.h"
 #include "runtime/log/logged_launch.h"
 #include "session/plan/logged_kernels.h"
 
 namespace warpgauge {
 namespace {
-
-// The model knows nothing of what lies at an address, so only its alignment matters, and which others equal it.
-std::vector<Bytes> without_addresses(std::vector<Bytes> arguments) {
-  constexpr uint64_t kLowest = 1ULL << 40, kHighest = 1ULL << 47, kLine = 128;
-  std::map<uint64_t, uint64_t> numbers;
-  for (Bytes& argument : arguments) {
-    for (size_t at = 0; at + sizeof(uint64_t) <= argument.size(); at += sizeof(uint64_t)) {
-      const auto word = read_at<uint64_t>(argument, at);
-      // Two 32-bit sizes can look like an address too, but device memory is mapped near the top of the range.
-      if (word < kHighest - 16 * kLowest || word >= kHighest) continue;
-      const uint64_t stand_in =
-          kLowest + numbers.try_emplace(word, numbers.size()).first->second * kLine + word % kLine;
-      std::memcpy(&argument[at], &stand_in, sizeof stand_in);
-    }
-  }
-  return arguments;
-}
 
 double time_of(const MeasuredLaunch& launch) {
   const std::string duration(metric::duration.name);

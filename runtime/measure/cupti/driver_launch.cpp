@@ -67,20 +67,6 @@ std::span<const uint8_t> parameter_buffer(void** extra) {
   return {data, data != nullptr ? size : 0};
 }
 
-std::vector<Bytes> arguments_of(const DriverLaunch& launch, CUfunction function) {
-  const auto buffer = parameter_buffer(launch.extra);
-  std::vector<Bytes> arguments;
-  size_t offset = 0;
-  size_t size = 0;
-  while (driver().function_parameter(function, arguments.size(), &offset, &size) == CUDA_SUCCESS) {
-    if (launch.parameters == nullptr && offset + size > buffer.size()) break;
-    const auto* first = launch.parameters != nullptr ? static_cast<const uint8_t*>(launch.parameters[arguments.size()])
-                                                     : &buffer[offset];
-    arguments.emplace_back(first, first + size);
-  }
-  return arguments;
-}
-
 }  // namespace
 
 std::span<const CUpti_CallbackId> launch_callbacks() {
@@ -185,9 +171,24 @@ launch_log::KernelRecord describe_kernel(CUfunction function, std::string symbol
           .stack_bytes = attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
 }
 
+std::vector<Bytes> arguments_of(const DriverLaunch& launch) {
+  CUfunction function = as_function(launch.function);
+  const auto buffer = parameter_buffer(launch.extra);
+  std::vector<Bytes> arguments;
+  size_t offset = 0;
+  size_t size = 0;
+  while (driver().function_parameter(function, arguments.size(), &offset, &size) == CUDA_SUCCESS) {
+    if (launch.parameters == nullptr && offset + size > buffer.size()) break;
+    const auto* first = launch.parameters != nullptr ? static_cast<const uint8_t*>(launch.parameters[arguments.size()])
+                                                     : &buffer[offset];
+    arguments.emplace_back(first, first + size);
+  }
+  return arguments;
+}
+
 launch_log::LaunchRecord describe_launch(const DriverLaunch& launch) {
   CUfunction function = as_function(launch.function);
-  launch_log::LaunchRecord record{.shape = launch.shape, .arguments = arguments_of(launch, function)};
+  launch_log::LaunchRecord record{.shape = launch.shape, .arguments = arguments_of(launch)};
   LaunchAttributes& attributes = record.shape.attributes;
   attributes.max_dynamic_shared_bytes = attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   if (!attributes.carveout_percent) {

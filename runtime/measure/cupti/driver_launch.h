@@ -38,6 +38,7 @@ const void* module_of(CUfunction function);
 launch_log::GpuRecord describe_current_gpu();
 /// All but the cubin.
 launch_log::KernelRecord describe_kernel(CUfunction function, std::string symbol);
+std::vector<Bytes> arguments_of(const DriverLaunch& launch);
 /// All but the kernel.
 launch_log::LaunchRecord describe_launch(const DriverLaunch& launch);
 

@@ -195,8 +195,9 @@ void Session::launch_ends(CUresult result, const CUpti_CallbackData& call) {
   if (std::exchange(open.in_flight, false)) in_flight_.launch_ends();
   if (open.kernel == nullptr) return;
   exclusively([&] {
-    recorder_.after_launch(open.ticket, result == CUDA_SUCCESS,
-                           [&] { return record_of(open.launch, *open.kernel, open.device); });
+    recorder_.after_launch(
+        open.ticket, result == CUDA_SUCCESS, [&] { return arguments_of(open.launch); },
+        [&] { return record_of(open.launch, *open.kernel, open.device); });
     if (result == CUDA_SUCCESS) return;
     const LaunchShape& shape = open.launch.shape;
     log_.note("launch-failed", fmt::format("a launch of {} with grid {} and block {} failed with {}",

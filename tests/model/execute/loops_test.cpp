@@ -54,6 +54,18 @@ TEST_CASE("A loop whose iterations differ is sampled over its whole range", "[lo
   }
 }
 
+TEST_CASE("A block that votes on another block's semaphore goes on without it", "[loops]") {
+  for (const Target& target : architectures()) {
+    INFO(target.name());
+    const Bench waiting = loop_bench("awaits_turn", target, 2);
+    const Execution done = waiting.run();
+    CHECK(done.run.waited_for_others);
+    CHECK(done.buffer<int>(0) == std::vector(64, 3));
+    CHECK(predict(waiting.launch, waiting.device).metrics.get(metric::duration));
+    CHECK_FALSE(loop_bench("awaits_turn", target, 0).run({}).run.waited_for_others);
+  }
+}
+
 TEST_CASE("The cost of a loop does not grow with its trip count", "[loops]") {
   const std::string kernel = GENERATE("counted", "pointer_compared", "wide_counter", "long_strides", "with_barriers");
   for (const Target& target : architectures()) {

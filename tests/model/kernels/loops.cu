@@ -100,6 +100,15 @@ KERNEL looks_back(volatile int* states, int n) {
   states[threadIdx.x] = 1000;
 }
 
+// As in a serial split-K, one thread reads a semaphore and the block votes on it.
+KERNEL awaits_turn(volatile int* semaphore, int turn) {
+  int state = -1;
+  while (__syncthreads_and(state != turn)) {
+    if (threadIdx.x == 0) state = *semaphore;
+  }
+  semaphore[threadIdx.x] = turn + 1;
+}
+
 KERNEL endless(float* data, int n) {
   for (u32 i = 1; i != 0; i = i * n | 1) data[threadIdx.x] += i;
 }

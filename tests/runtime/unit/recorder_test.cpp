@@ -1,6 +1,7 @@
 #include "runtime/measure/recorder.h"
 
 #include <catch2/catch.hpp>
+#include <cstring>
 
 #include "runtime/measure/loaded_cubins.h"
 #include "session/measured/measured_launches.h"
@@ -72,7 +73,7 @@ struct Program {
     if (succeeds && counters.running) counters.readings.push_back({{"grid", grid}});
     if (succeeds) tracer.run(symbol, grid, correlation);
     if (meanwhile) meanwhile();
-    recorder.after_launch(ticket, succeeds, [&] { return describe(symbol, grid); });
+    recorder.after_launch(ticket, succeeds, [&] { return arguments; }, [&] { return describe(symbol, grid); });
   }
 
   ProcessLog log() const {
@@ -99,6 +100,7 @@ struct Program {
   ScriptedCounters counters;
   ScriptedTracer tracer;
   bool quiet = true;
+  std::vector<Bytes> arguments;
   uint32_t correlation = 0;
   Recorder recorder;
 };
@@ -119,6 +121,26 @@ TEST_CASE("the first launches of each shape are measured, and the last of them c
   CHECK(program.traced() == Counts{0, 0, 981, 0});
   CHECK(program.counters.starts == 2);
   CHECK(program.counters.releases == 1);
+}
+
+TEST_CASE("launches of one shape are told apart by their arguments, but not by where their data lies") {
+  Program program({.launches = 1});
+  const auto launch_with = [&](std::initializer_list<uint64_t> values) {
+    program.arguments.clear();
+    for (const uint64_t value : values) std::memcpy(program.arguments.emplace_back(8).data(), &value, 8);
+    program.launch("product", 1);
+  };
+  constexpr uint64_t kAddress = 0x7f0000000000;
+  SECTION("sizes") {
+    for (uint64_t i = 0; i < 90; ++i) launch_with({kAddress + 512 * i, i % 3 == 0 ? 1024U : 4096U});
+    CHECK(program.log().counts == Counts{30, 60});
+  }
+  SECTION("past the limit, a launch counts with the one that it is most like") {
+    for (uint64_t seed = 0; seed < 90; ++seed) launch_with({seed, seed % 3 == 0 ? 1024U : 4096U});
+    const Counts counts = program.log().counts;
+    REQUIRE(counts.size() == 16);
+    CHECK(counts[0] + counts[3] + counts[6] + counts[9] + counts[12] + counts[15] == 30);
+  }
 }
 
 TEST_CASE("short gaps are measured through, and the counters are read before they are full") {
