@@ -71,6 +71,7 @@ namespace warpgauge {
   X(bank_interval, "SM cycles for each 128 bytes of a wider load, and for each turn of a bank conflict.") \
   X(shuffle_interval, "SM cycles for one shuffle.") \
   X(constant_interval, "SM cycles for one 4-byte LDC whose lanes read one address.") \
+  X(table_walk_interval, "SM cycles for a ULDC.64 at an index, while many blocks are at different places of a table.") \
   X(special_register_interval, "SM cycles for one S2R or S2UR of a block index.") \
   X(l1_interval, "SM cycles for one coalesced 4-byte global load that hits L1.") \
   X(l1_line_interval, "SM cycles for each line of a global load that hits L1, all in the same banks.") \
@@ -122,6 +123,7 @@ namespace warpgauge {
   X(instruction_cache_bytes, "An SM's cache for code.") \
   X(constant_line_bytes, "Constants at fixed places that are fetched at a time.") \
   X(constant_cache_bytes, "Each of an SM's two caches, for constants at fixed and at indexed places.") \
+  X(table_walk_places, "Blocks of a sub-core that can walk a table of constants without slowing each other.") \
   X(drain_latency, "From a warp's last store leaving L1 to the end of the warp.") \
   X(first_wave_gap, "Between the starts of two blocks on one SM, beside the time for their warps.") \
   X(dispatch_burst, "Blocks that one SM can be sent in a burst while others are not asking.") \

@@ -197,6 +197,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"dram_queue_latency", wait_among_reads},
     {"dram_mixed_queue_latency", wait_in_a_copy},
     {"atomic_sectors", by_the_sm_clock<-1>},
+    {"table_walk_interval", by_the_sm_clock<1>},
     {"block_refill_latency", by_the_sm_clock<1>},
     {"dram_refresh_fraction", refresh<true>, "slowest_of_few"},
     {"dram_refresh_wait", refresh<false>, "slowest_of_few"},

@@ -160,6 +160,13 @@ double block_refill_nanoseconds(Gpu& gpu) {
          kWaves;
 }
 
+// Several waves of small blocks, so that they are not in step.
+double table_walk_nanoseconds(Gpu& gpu) {
+  constexpr uint32_t kBlocksAnSm = 128, kWarps = 2, kRounds = 2;
+  const Run run{"table_walk", kBlocksAnSm * sms(gpu), kWarps * kLanes, {.rounds = kRounds, .extent = kTableWords}};
+  return gpu.nanoseconds(run) / (kBlocksAnSm * kWarps * kRounds * kTableWords / 2.0);
+}
+
 // The median leaves out the first wave, which waits for its code.
 double warp_launch_interval(Gpu& gpu) {
   const auto stamps = gpu.stamps({"warp_starts", 16 * sms(gpu), kFullBlock}, kFullBlockWarps);
@@ -248,6 +255,7 @@ std::vector<Benchmark> benchmarks(const Gpu& gpu) {
       {"bank_interval", access_interval("wide_shared_loads", kRowBytes / kLineBytes)},
       {"shuffle_interval", cycles_per("shuffle_chains", kFullBlock, kArithmeticPerRound * kFullBlockWarps)},
       {"constant_interval", access_interval("constant_loads")},
+      {"table_walk_interval", table_walk_nanoseconds},
       {"special_register_interval", access_interval("block_index_calls", 3)},
       {"special_register_interval.baseline", access_interval("plain_calls", 3)},
       {"l1_interval", access_interval("l1_loads", 1, sizeof(float))},

@@ -32,6 +32,7 @@ inline constexpr int kAccessesPerRound = 16;
 inline constexpr int kDoubleProductsPerRound = 32;  ///< Of 8x8x4. Few, since a GeForce takes 512 cycles for each.
 inline constexpr int kStretches = 16;               ///< Of code, in the kernels that jump.
 inline constexpr int kConstantLinkBytes = 1024;
+inline constexpr uint32_t kTableWords = 512;
 inline constexpr int kLineBytes = 128;
 inline constexpr int kSectorBytes = 32;
 inline constexpr int kBurstBytes = 64;  ///< The least that L2 fetches from DRAM.

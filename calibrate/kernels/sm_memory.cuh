@@ -37,6 +37,17 @@ MICROBENCHMARK(constant_loads) {
   keep(probe, sum);
 }
 
+__constant__ float constant_table[kTableWords];
+
+/// The assembler reads two words at a time, into uniform registers.
+MICROBENCHMARK(table_walk) {
+  float x = threadIdx.x;
+  for (int round = 0; round < static_cast<int>(probe.rounds); ++round) {
+    for (int word = 0; word < static_cast<int>(probe.extent); ++word) x = x * x + constant_table[word];
+  }
+  keep(probe, __float_as_uint(x));
+}
+
 __device__ inline uint32_t load_shared(uint32_t address) {
   uint32_t value;
   asm volatile("ld.volatile.shared.u32 %0, [%1];" : "=r"(value) : "r"(address) : "memory");

@@ -229,7 +229,7 @@ class LoopAnalysis {
       polls |= accesses;
       votes |= op.flow == Flow::block_barrier && program_.kernel.code[pc].has("RED");
     }
-    return votes && polls && loop_.exit >= 0 && !loop_.has_inner_loop && !loop_.has_call;
+    return votes && polls && loop_.exit >= 0 && !loop_.has_call;
   }
 
   const Program& program_;

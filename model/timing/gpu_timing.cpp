@@ -42,7 +42,7 @@ GpuTiming replay_at(const Timing& timing, const LaunchTrace& trace, const Device
                       placement.most_blocks,
                       placement.l1_bytes,
                       sharers,
-                      caches.warm || caches.in_program,
+                      caches.warm,
                       !trace.work.even()};
   SmRuns runs{run_load(setup, trace.busiest), trace.busiest.take.works};
   if (trace.some_have_less) runs.lighter = run_load(setup, without_last_block(trace.busiest));

@@ -67,7 +67,7 @@ struct Prefetched {};
 
 /// The launch's data is already in L2, as far as it fits.
 struct WarmCaches {};
-/// The kernel has run before, and others since. Its code and its small arrays are in the caches, and L2 is full of
+/// The kernel has run before, and others since. Its small arrays are in the caches, and L2 is full of
 /// dirty lines.
 struct InProgram {};
 struct DramReads {

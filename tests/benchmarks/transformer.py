@@ -1,6 +1,6 @@
 """A transformer's training or decoding steps in PyTorch, as a program for `warpgauge measure`. Needs a GPU.
 
-warpgauge measure --timeline -o train.json -- python transformer.py train
+warpgauge measure --timeline -o train.json -- python transformer.py train --shape 1280 20 512 12
 python transformer.py --score train.json      how much of the GPU's time was predicted, and how well
 """
 
@@ -47,13 +47,31 @@ def decode(width, heads, tokens, batch):
     torch.cuda.synchronize()
 
 
+def score(report):
+    """A trace holds less overhead than a prediction does. No other part of the gap is taken out."""
+    total = covered = error = 0
+    for launch in json.loads(report.read_text())["launches"]:
+        measured = launch["metrics"]["duration"]["value"]
+        total += measured * launch["count"]
+        if predicted := launch.get("predicted", {}).get("duration"):
+            overhead = sum(part["amount"] for part in launch["gap"]["duration"] if part["cause"] == "launch-overhead")
+            covered += measured * launch["count"]
+            error += abs(predicted["value"] + overhead - measured) * launch["count"]
+    print(f"{covered / total:.1%} of the GPU's time is predicted, within {error / covered:.1%} when weighted by time")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("step", nargs="?", choices=("train", "decode"))
     parser.add_argument("--shape", nargs=4, type=int, metavar=("WIDTH", "HEADS", "TOKENS", "BATCH"))
     parser.add_argument("--score", type=Path, metavar="REPORT")
     options = parser.parse_args()
-    {"train": train, "decode": decode}[options.step](*options.shape)
+    if options.score:
+        score(options.score)
+    elif options.step and options.shape:
+        {"train": train, "decode": decode}[options.step](*options.shape)
+    else:
+        parser.error("give a step and --shape, or --score")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 #include "model/timing/memory/footprint.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "model/trace/line_table.h"
 
@@ -36,9 +38,8 @@ bool leaves_a_sector(LineWords words, int granule) {
 }
 
 // Sorts each granule that the block is the first of its warps to touch by the neighbours that touch it too.
-void classify(const BlockTrace& centre, double scale, const std::array<LineTable<LineWords>, 3>& neighbours,
-              Footprint& uses) {
-  const LineTable<LineWords> own = words_of(centre);
+void classify(const BlockTrace& centre, double scale, const LineTable<LineWords>& own,
+              const std::array<LineTable<LineWords>, 3>& neighbours, Footprint& uses) {
   centre.for_each_line([&](const MemoryRequest& request, const LineRequest& line) {
     for (int granule = 0; granule < 2; ++granule) {
       if ((line.fresh_granules >> granule & 1) == 0) continue;
@@ -59,11 +60,42 @@ void classify(const BlockTrace& centre, double scale, const std::array<LineTable
   });
 }
 
+// Blocks that read strips side by side each pay for their own words of a granule.
+void find_strips(const BlockTrace& centre, const LineTable<LineWords>& own, const LineTable<LineWords>& before,
+                 Footprint& uses) {
+  struct Count {
+    double granules = 0, abutting = 0, words = 0;
+  };
+  std::map<uint16_t, Count> counts;
+  centre.for_each_line([&](const MemoryRequest& request, const LineRequest& line) {
+    if (line.fresh_granules == 0 || request.kind == AccessKind::store || request.kind == AccessKind::atomic) return;
+    const uint32_t mine = own.get(line.line).touched, theirs = before.get(line.line).touched;
+    const uint32_t after_theirs = theirs << 1 | before.get(line.line - 1).touched >> 31;
+    const bool abuts = mine != UINT32_MAX && (mine & theirs) == 0 && (after_theirs & mine & -mine) != 0;
+    Count& count = counts[line.buffer];
+    for (int granule = 0; granule < 2; ++granule) {
+      if ((line.fresh_granules >> granule & 1) == 0) continue;
+      count = {count.granules + 1, count.abutting + (abuts ? 1 : 0),
+               count.words + std::popcount(mine & granule_words(granule))};
+    }
+  });
+  for (const auto& [buffer, count] : counts) {
+    constexpr double kNearlyAll = 0.9;
+    if (count.abutting < kNearlyAll * count.granules) continue;
+    BufferUse& use = uses[buffer];
+    use.abuts = true;
+    use.reads.bytes[0] += std::exchange(use.reads.bytes[1], 0);
+    use.reads.left_to_others =
+        use.reads.bytes[0] * (1 - count.words * sizeof(uint32_t) / (count.granules * kGranuleBytes));
+  }
+}
+
 // Takes the buffers that the centre never got to write from a probe that ended. Its warps stand for all of a block's.
 void add_late_stores(const BlockTrace& ended, double blocks, Footprint& uses) {
   const auto ran = std::ranges::count_if(ended.warps, [](const WarpTrace& warp) { return !warp.requests.empty(); });
   Footprint late;
-  classify(ended, static_cast<double>(ended.warps.size()) / std::max(static_cast<double>(ran), 1.0), {}, late);
+  classify(ended, static_cast<double>(ended.warps.size()) / std::max(static_cast<double>(ran), 1.0), words_of(ended),
+           {}, late);
   for (const auto& [buffer, seen] : late) {
     BufferUse& use = uses[buffer];
     if (use.writes.total() > 0 || seen.writes.total() == 0) continue;
@@ -95,7 +127,9 @@ Footprint find_footprint(const TrafficProbes& probes, const AddressSpace& memory
   for (size_t k = 0; k < neighbours.size(); ++k) {
     if (probes.neighbours[k]) neighbours[k] = words_of(*probes.neighbours[k]);
   }
-  classify(*probes.centre, probes.centre_scale, neighbours, uses);
+  const LineTable<LineWords> own = words_of(*probes.centre);
+  classify(*probes.centre, probes.centre_scale, own, neighbours, uses);
+  if (probes.neighbours[0]) find_strips(*probes.centre, own, neighbours[0], uses);
   for (auto& [buffer, use] : uses) {
     const auto tensor = probes.centre->tensors.find(buffer);
     const bool mapped = tensor != probes.centre->tensors.end();

@@ -16,11 +16,13 @@ namespace warpgauge {
 /// The bytes that one block touches in a buffer, by which of its neighbours in x, y and z (bits 0 to 2) touch them too.
 struct Sharing {
   std::array<double, 8> bytes{};
+  double left_to_others =
+      0;  ///< Of the bytes that no neighbour touches: the rest of granules that it uses only in part.
 
   double total() const { return bytes[0] + bytes[1] + bytes[2] + bytes[3] + bytes[4] + bytes[5] + bytes[6] + bytes[7]; }
   /// What is shared along a dimension is taken to be shared by that whole row, of which `part[dimension]` pays for it.
   double paid(const std::array<double, 3>& part) const {
-    double sum = 0;
+    double sum = -left_to_others;
     for (size_t shared = 0; shared < bytes.size(); ++shared) {
       double share = bytes[shared];
       for (size_t dimension = 0; dimension < part.size(); ++dimension)
@@ -43,6 +45,8 @@ struct BufferUse {
   double size = INFINITY;  ///< Of the buffer, if it is known.
   /// The probes left out the end of a loop over it, so it reaches further than they show.
   bool goes_on = false;
+  /// It reads a narrow strip, and its neighbour in x the strip beside that at about the same time.
+  bool abuts = false;
   TileOrder order;
 
   void widen(uint64_t first, uint64_t last) {

@@ -88,8 +88,9 @@ double MemoryPath::use_dram(double now, double cycles) {
 
 // DRAM's work goes with the block's first touch of a granule, whichever warp of it gets there first.
 void MemoryPath::charge_first_touch(double now, const MemoryRequest& request, const LineRequest& line) {
-  read_dram(now, traffic_of(line.buffer).read_from_dram * granule_count(line.fresh_granules) * kGranuleBytes,
-            request.scatter);
+  const BufferTraffic& traffic = traffic_of(line.buffer);
+  read_dram(now, traffic.read_from_dram * granule_count(line.fresh_granules) * kGranuleBytes,
+            traffic.abuts ? 0 : request.scatter);
 }
 
 void MemoryPath::read_dram(double now, double bytes, double scatter) {
@@ -178,6 +179,11 @@ Journey MemoryPath::load(double now, double hit_cycles, bool skips_l1, const Mem
     }
     arrival = std::max(arrival, cached.ready);
   }
+  if (request.kind == AccessKind::copy) return copy(now, request, arrival);
+  // Once its reads are a whole miss behind, L1 takes no more, and the schedulers decide whose come next.
+  if (const double room = std::max({l2_.free_at, port_in_.free_at, dram_.free_at}) - timing_.dram_latency;
+      misses > 0 && !is_texture && room > now)
+    l1_.free_at = std::max(l1_.free_at, room);
   // L1 sends one miss a cycle, and arriving sectors take their turn at the banks too.
   const bool through_banks = !is_texture && !skips_l1;
   const double filling = through_banks ? timing_.l1_fill_interval * fills / kSectorsPerLine : 0;
@@ -198,6 +204,15 @@ Journey MemoryPath::load(double now, double hit_cycles, bool skips_l1, const Mem
   return {start, unit.free_at, std::max(unit.free_at - 1, there + hit_cycles - 1) + latency};
 }
 
+// An asynchronous copy looks up its lines while others use the banks, and takes those only to store its bytes.
+Journey MemoryPath::copy(double now, const MemoryRequest& request, double arrival) {
+  const double passes = std::max(timing_.bank_interval * request.bytes / 4, 1.0);
+  const double start = std::max(copy_tags_.take(now, std::max<int>(request.lines, 1)), l1_.take(now, passes));
+  totals_.busy_cycles(Resource::l1) += passes;
+  const double sent = std::max(l1_.free_at, copy_tags_.free_at);
+  return {start, sent, std::max(sent + timing_.l1_latency, arrival + passes) - 1};
+}
+
 // Returns when L2 and DRAM have served the line. It is `sent` no sooner than there is room for it on the way.
 double MemoryPath::write_line(double& sent, double atomic_cycles, const MemoryRequest& request,
                               const LineRequest& line) {
@@ -216,6 +231,10 @@ double MemoryPath::write_line(double& sent, double atomic_cycles, const MemoryRe
                 : std::max(sectors * kSectorBytes / timing_.l2_write_bytes, 1 / timing_.l2_scattered_writes);
   served = std::max(served, use(is_atomic ? atomics_ : l2_, is_atomic ? Resource::atomics : Resource::l2, sent,
                                 sharers_ * l2_cycles, timing_.l2_latency / 2));
+  // They also keep the slices from serving reads and writes.
+  if (is_atomic)
+    served = std::max(
+        served, use(l2_, Resource::l2, sent, sharers_ * sectors / timing_.atomic_sectors, timing_.l2_latency / 2));
 
   const BufferTraffic& traffic = traffic_of(line.buffer);
   const double fresh_bytes = granule_count(line.fresh_granules) * kGranuleBytes;

@@ -53,6 +53,7 @@ class MemoryPath {
   double dram_delay(double now, uint64_t slice) const;
   Journey load(double now, double hit_cycles, bool skips_l1, const MemoryRequest& request,
                std::span<const LineRequest> lines);
+  Journey copy(double now, const MemoryRequest& request, double arrival);
   Journey write(double now, double own_cycles, const MemoryRequest& request, std::span<const LineRequest> lines);
   double fetch(double now, const MemoryRequest& request, const LineRequest& line, uint32_t sectors);
   double write_line(double& sent, double atomic_cycles, const MemoryRequest& request, const LineRequest& line);
@@ -69,7 +70,7 @@ class MemoryPath {
   double sharers_;
   SmTotals& totals_;
   L1Cache cache_;
-  Server l1_, texture_, port_in_, port_out_, l2_, dram_, atomics_, bulk_;
+  Server l1_, copy_tags_, texture_, port_in_, port_out_, l2_, dram_, atomics_, bulk_;
   Calendar late_passes_;
   std::priority_queue<std::pair<double, double>, std::vector<std::pair<double, double>>, std::greater<>> reservations_;
   std::vector<double> writes_done_;  ///< A ring, with a place for each line that may be on its way.

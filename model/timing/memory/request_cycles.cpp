@@ -26,10 +26,11 @@ double texture_cycles(const MemoryRequest& request, AccessMode mode, const Timin
   return std::max(samplers, request.lines * (request.filtered_dimensions > 1 ? timing.texture_row_interval : 1));
 }
 
-// A slice updates one sector an interval, all of its words at once. Lanes on one word take turns, and each turn waits
-// for the result of the one before.
+// A slice updates one sector an interval, all of its words at once, and takes longer the more doubles it adds. Lanes on
+// one word take turns, and each turn waits for the result of the one before.
 double atomic_cycles(const MemoryRequest& request, AccessMode mode, const Timing& timing) {
-  const double pass = mode.double_atomic ? timing.atomic_double_interval : timing.atomic_sector_interval;
+  const double doubles = mode.double_atomic ? std::clamp(1.0 * kWarpSize / request.updates, 1.0, 4.0) : 1;
+  const double pass = std::lerp(timing.atomic_sector_interval, timing.atomic_double_interval, (doubles - 1) / 3);
   const double turn = mode.real_atomic ? timing.atomic_float_interval : timing.atomic_address_interval;
   return std::max(pass * request.updates, turn * request.turns);
 }

@@ -96,16 +96,20 @@ class Estimator {
   // then less in a line, down to none at twice that.
   double retained(double bytes) const { return std::clamp(2 - bytes / traffic_.l2_capacity_bytes, 0.0, 1.0); }
 
+  // What the grid asks of a buffer, beyond what neighbours share.
+  double asked_of(const BufferUse& use) const {
+    return blocks_ * std::max(paid_reads(use, parts_, horizon_), use.writes.paid(parts_));
+  }
+
+  // Small arrays mostly pass from one launch to the next in L2.
+  bool stays_in_program(double bytes) const {
+    constexpr double kSmallShare = 1.0 / 32;
+    return context_.caches.in_program && bytes < kSmallShare * traffic_.l2_capacity_bytes;
+  }
+
   void settle_reads() {
-    constexpr double kSmallShare = 1.0 / 32;  // Arrays as small as this mostly come from the launch before.
-    double reused_extent = 0, footprint = 0;
-    for (const auto& [buffer, use] : uses_) {
-      const double wanted = blocks_ * std::max(paid_reads(use, parts_, horizon_), use.writes.paid(parts_));
-      footprint += std::min(wanted, use.extent);
-      if (wanted > use.extent && !use.banded()) reused_extent += use.extent;
-    }
-    // Beyond what the neighbours explain, a buffer that is read more than once hits as far as it fits.
-    reuse_hits_ = std::min(traffic_.l2_capacity_bytes / std::max(reused_extent, 1.0), 1.0);
+    double footprint = 0;
+    for (const auto& [buffer, use] : uses_) footprint += std::min(asked_of(use), use.extent);
     overflow_ = 1 - retained(footprint);
     cold_share_ = context_.caches.warm ? overflow_ : 1;
     for (const auto& [buffer, use] : uses_) {
@@ -118,11 +122,12 @@ class Estimator {
       // A tile that comes again only after L2 has lost it is fetched again, which the waves have already counted.
       constexpr double kRoughly = 1.25;
       const double again = once <= kRoughly * use.extent && resident_ < blocks_ ? std::max(wanted - once, 0.0) : 0;
-      const bool held = context_.caches.in_program && use.extent < kSmallShare * traffic_.l2_capacity_bytes;
-      const double fetched = (held ? 0 : cold_share_) * (beyond_l2(wanted - again, use) + again);
+      const double fetched =
+          (stays_in_program(use.extent) ? 0 : cold_share_) * (beyond_l2(wanted - again, use) + again);
       BufferTraffic& traffic = traffic_.buffers[buffer];
       traffic.read_from_dram = fetched / (blocks_ * use.reads.total());
       traffic.waits = waiting_shares(use);
+      traffic.abuts = use.abuts;
       traffic.unmerged = unmerged_share(use);
       for (double& share : traffic.waits) share *= fetched / wanted;
       traffic_.dram_read_bytes += fetched;
@@ -157,9 +162,17 @@ class Estimator {
     return {leading, own + timing_.shared_wait_fraction * by_all, own};
   }
 
+  // A buffer that is read again and again hits as far as it fits beside what else enters L2 during one pass through it.
+  double kept_between_visits(double wanted, const BufferUse& use) const {
+    const double pass = std::min(use.extent / wanted, 1.0);
+    double entering = 0;
+    for (const auto& [buffer, other] : uses_) entering += std::min(other.extent, pass * asked_of(other));
+    return std::min(traffic_.l2_capacity_bytes / std::max(entering, 1.0), 1.0);
+  }
+
   // Each byte of the extent is fetched once, and each further request for it unless it hits.
   double beyond_l2(double wanted, const BufferUse& use) const {
-    const double hits = use.banded() ? retained(2 * use.block_span) : reuse_hits_;
+    const double hits = use.banded() ? retained(2 * use.block_span) : kept_between_visits(wanted, use);
     return std::min(wanted, use.extent) + std::max(wanted - use.extent, 0.0) * (1 - hits);
   }
 
@@ -181,9 +194,10 @@ class Estimator {
     // L2 ends up with the last of what entered it, of which the dirty lines have only their share.
     const double left = std::min(kept, traffic_.l2_capacity_bytes * dirty / entering);
     // In a running program, what this launch leaves dirty takes the place of what the last one left.
-    traffic_.dram_write_bytes = context_.caches.warm
-                                    ? overflow_ * dirty
-                                    : std::max(dirty - left, context_.caches.in_program ? overflow_ * dirty : 0);
+    const bool displaces = context_.caches.in_program && !stays_in_program(dirty);
+    traffic_.dram_write_bytes = context_.caches.warm ? overflow_ * dirty
+                                : displaces          ? dirty
+                                                     : std::max(dirty - left, 0.0);
     traffic_.write_share =
         traffic_.dram_write_bytes / std::max(traffic_.dram_write_bytes + traffic_.dram_read_bytes, 1.0);
     for (const auto& [buffer, use] : uses_) {
@@ -253,7 +267,6 @@ class Estimator {
   double sms_ = 1;
   double gpc_share_ = 1;  ///< Of the SMs.
   Traffic traffic_;
-  double reuse_hits_ = 1;
   double overflow_ = 0;  ///< The share of the launch's data that L2 cannot keep.
   double cold_share_ = 1;
 };

@@ -18,6 +18,7 @@ struct BufferTraffic {
   double read_from_dram = 1;
   /// That it waits for, which is more where other blocks are fetching the same data just then: for each Seniority.
   std::array<double, 3> waits{1, 1, 1};
+  bool abuts = false;  ///< See BufferUse. DRAM then sees whole pages, however scattered one request is.
   double written_to_dram = 0;
   double filled_from_dram = 0;  ///< Written in part, so the rest must be read.
   double unmerged = 1;  ///< Of its reads: those that reach L2, and do not merge with a like one of a neighbouring SM.

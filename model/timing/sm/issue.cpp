@@ -155,17 +155,32 @@ double IssueStage::retry_swap(ResidentWarp& warp, const MemoryRequest& request, 
   return latest;
 }
 
-// Uniform loads from a table that outgrows the cache. Blocks are at different places in it, so only the warps of one
-// block and sub-core bring lines in for each other, and their misses are served one at a time. Returns when the line is
+// Uniform loads at an index. Those of two words pass through a buffer of a few lines, and the others come here if their
+// table outgrows the cache: either way a warp misses each line that it moves on to. Blocks are at different places in
+// the table, so beyond a few they also take that buffer from each other between loads. Returns when the words are
 // there.
 double IssueStage::walk_table(ResidentWarp& warp, const MemoryRequest& request, double now) {
-  double& there = warp.block->table_lines[request.base / ConstantCache::kBytesALine * setup_.sub_cores + warp.sub_core];
-  const double miss = setup_.timing.constant_miss_latency;
-  if (there == 0) {
-    totals_.busy_cycles(Resource::constant) += miss;
-    there = constant_unit_.take(now, miss) + miss;
+  const Timing& timing = setup_.timing;
+  double cycles = 0, there = now;
+  auto& recent = warp.table_lines;
+  if (const auto line = static_cast<uint32_t>(request.base / ConstantCache::kBytesALine) + 1;
+      std::ranges::count(recent, line) == 0) {
+    std::shift_right(recent.begin(), recent.end(), 1);
+    recent[0] = line;
+    cycles = timing.constant_interval;
+    there += timing.constant_miss_latency - timing.constant_latency;
   }
-  return there;
+  if (request.bytes > 4) {
+    const double warps_of_a_block = std::max(static_cast<double>(warp.block->warps.size()) / setup_.sub_cores, 1.0);
+    const double blocks = static_cast<double>(sub_cores_[warp.sub_core].candidates.size()) / warps_of_a_block;
+    const double lines = warp.block->trace->constant_span / ConstantCache::kBytesALine + 1;
+    const double kept = timing.table_walk_places;
+    cycles += timing.table_walk_interval * std::max(1 - kept * kept / (blocks * blocks), 0.0) *
+              std::max(1 - kept / lines, 0.0);
+  }
+  if (cycles == 0) return there;
+  totals_.busy_cycles(Resource::constant) += cycles;
+  return std::max(there, constant_unit_.take(now, cycles) + cycles);
 }
 
 // A turn for each address. The result comes when the last of their lines is there.
@@ -176,7 +191,7 @@ Journey IssueStage::read_constants(ResidentWarp& warp, const OpCost& cost, doubl
   totals_.busy_cycles(Resource::constant) += cycles;
   const double start = uniform ? now : constant_unit_.take(now, cycles);
   double there = cost.constant_line >= 0 ? static_cast<double>(constant_ready_[cost.constant_line]) : 0;
-  if (uniform && warp.block->trace->constant_span > setup_.timing.constant_cache_bytes) {
+  if (uniform && (request.bytes > 4 || warp.block->trace->constant_span > setup_.timing.constant_cache_bytes)) {
     there = std::max(there, walk_table(warp, request, now));
   } else if (request.space == Space::constant) {
     const LanePattern& pattern = warp.block->trace->patterns[request.pattern];

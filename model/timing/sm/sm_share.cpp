@@ -12,8 +12,19 @@ SmTotals run_take(const SmSetup& setup, const Take& take, const SteadyState& ste
   // A what-if may have left fewer steps than were traced.
   const double per_step = take.traced / run.totals.instructions;
   const double between_marks = per_step * (run.marks[1].instructions - run.marks[0].instructions);
-  const double left_out = steady.repeats * take.traced / static_cast<double>(take.blocks.size());
-  if (between_marks > 0) run.totals.extrapolate(run.marks[0], run.marks[1], left_out / between_marks);
+  const double per_block = take.traced / static_cast<double>(take.blocks.size()), left_out = steady.repeats * per_block;
+  if (between_marks > 0) {
+    // Where a wave ends all at once, the marks may enclose only the burst of starts that follows. What they lack of a
+    // period is then taken to be like the time before them.
+    constexpr double kNearlyAll = 0.7;
+    const double period = static_cast<double>(steady.marked[1] - steady.marked[0]) * per_block;
+    const double seen = std::min(between_marks / period / kNearlyAll, 1.0);
+    run.totals.extrapolate(run.marks[0], run.marks[1], seen * left_out / between_marks);
+    SmTotals start;
+    start.stalls.resize(run.totals.stalls.size());
+    if (seen < 1)
+      run.totals.extrapolate(start, run.marks[0], (1 - seen) * left_out / (per_step * run.marks[0].instructions));
+  }
   run.totals.instructions *= per_step;
   return std::move(run.totals);
 }

@@ -50,8 +50,9 @@ struct ResidentWarp {
   uint8_t awaiting = 0;                          ///< A bit for each of those whose phase's time it has yet to learn.
   std::array<Cycle, kRemembered> groups_done{};  ///< Of its last few groups of products.
   uint32_t groups = 0;
-  Cycle barrier_latency = 0;         ///< Of the barrier that holds it.
-  uint32_t fetched_pc = UINT32_MAX;  ///< The op at which it last entered a stretch of code.
+  std::array<uint32_t, 4> table_lines{};  ///< The last that it has read of a constant table, numbered from 1.
+  Cycle barrier_latency = 0;              ///< Of the barrier that holds it.
+  uint32_t fetched_pc = UINT32_MAX;       ///< The op at which it last entered a stretch of code.
 
   void set_scoreboard(uint8_t number, Cycle until, Stall reason) {
     if (number >= kScoreboards) return;
@@ -75,10 +76,9 @@ struct ResidentBlock {
   BlockBarriers<ResidentWarp*> barriers;
   BlockPhases<ResidentWarp*> phases;
   const BlockTrace* trace = nullptr;
-  uint64_t rank = 0;              ///< Schedulers prefer the lowest.
-  double last_arrival = 0;  ///< When the SM has counted the latest arrival at one of its barriers.
-  LineTable<double> table_lines;  ///< When each line of a large constant table reached each sub-core.
-  LineTable<double> swapped_at;   ///< For each word of shared memory: when a swap last succeeded.
+  uint64_t rank = 0;             ///< Schedulers prefer the lowest.
+  double last_arrival = 0;       ///< When the SM has counted the latest arrival at one of its barriers.
+  LineTable<double> swapped_at;  ///< For each word of shared memory: when a swap last succeeded.
 };
 
 struct PortState {

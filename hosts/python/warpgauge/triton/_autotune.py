@@ -17,6 +17,22 @@ class PredictionWarning(RuntimeWarning):
     """A prediction failed, so every configuration is timed."""
 
 
+def _varied_best(times: list[tuple[Any, float]], count: int) -> list[Any]:
+    """The model errs alike on like configurations, so among near ties it pays to time one that differs."""
+    near_tie = 0.05
+    settings = [config.all_kwargs() for config, _ in times]
+    varied = {name for one in settings for name in one if any(other.get(name) != one[name] for other in settings)}
+    chosen: list[int] = []
+
+    def handicapped(index: int) -> float:
+        alike = (sum(settings[index].get(name) == settings[other].get(name) for name in varied) for other in chosen)
+        return times[index][1] * (1 + near_tie * max(alike, default=0) / max(len(varied), 1))
+
+    for _ in times[:count]:
+        chosen.append(min((index for index in range(len(times)) if index not in chosen), key=handicapped))
+    return [times[index][0] for index in chosen]
+
+
 class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
     """`ranking` is that of the last key that was tuned, or None if it had none."""
 
@@ -47,7 +63,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         for ranked in ranking:
             if ranked.fails_at == "model" or ranking[0].duration is None:
                 raise Error(f"{ranked.error} ({ranked.config})")
-        return [ranked.config for ranked in ranking if ranked.duration and not ranked.repeats][: self.top_k]
+        times = [(ranked.config, ranked.duration.value) for ranked in ranking if ranked.duration and not ranked.repeats]
+        return _varied_best(times, self.top_k)
 
 
 def autotune(
