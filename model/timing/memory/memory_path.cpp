@@ -180,10 +180,6 @@ Journey MemoryPath::load(double now, double hit_cycles, bool skips_l1, const Mem
     arrival = std::max(arrival, cached.ready);
   }
   if (request.kind == AccessKind::copy) return copy(now, request, arrival);
-  // Once its reads are a whole miss behind, L1 takes no more, and the schedulers decide whose come next.
-  if (const double room = std::max({l2_.free_at, port_in_.free_at, dram_.free_at}) - timing_.dram_latency;
-      misses > 0 && !is_texture && room > now)
-    l1_.free_at = std::max(l1_.free_at, room);
   // L1 sends one miss a cycle, and arriving sectors take their turn at the banks too.
   const bool through_banks = !is_texture && !skips_l1;
   const double filling = through_banks ? timing_.l1_fill_interval * fills / kSectorsPerLine : 0;

@@ -36,3 +36,23 @@ def multiply(a, b, c, N: tl.constexpr, TILE: tl.constexpr):
 def copy_tiles(source, target, sizes):
     row = tl.program_id(0) * sizes[0]
     target.store([row, 0], source.load([row, 0]))
+
+
+@triton.jit
+def causal_attention(q, k, v, out, length, scale, WIDTH: tl.constexpr, ROWS: tl.constexpr, KEYS: tl.constexpr):
+    first = tl.program_id(0) * ROWS
+    rows, features = first + tl.arange(0, ROWS), tl.arange(0, WIDTH)
+    head = tl.program_id(1) * length * WIDTH + features[None, :]
+    query = tl.load(q + head + rows[:, None] * WIDTH)
+    largest = tl.full((ROWS,), -1e30, tl.float32)
+    weight = tl.zeros((ROWS,), tl.float32)
+    mixed = tl.zeros((ROWS, WIDTH), tl.float32)
+    for start in range(0, first + ROWS, KEYS):
+        keys = start + tl.arange(0, KEYS)
+        logits = tl.dot(query, tl.trans(tl.load(k + head + keys[:, None] * WIDTH))) * scale
+        logits = tl.where(keys[None, :] <= rows[:, None], logits, -1e30)
+        before, largest = largest, tl.maximum(largest, tl.max(logits, 1))
+        shares, kept = tl.exp2(logits - largest[:, None]), tl.exp2(before - largest)
+        weight = weight * kept + tl.sum(shares, 1)
+        mixed = tl.dot(shares.to(tl.float16), tl.load(v + head + keys[:, None] * WIDTH), mixed * kept[:, None])
+    tl.store(out + head + rows[:, None] * WIDTH, (mixed / weight[:, None]).to(tl.float16))

@@ -13,12 +13,12 @@ import triton
 import triton.language as tl
 import triton_kernels
 import warpgauge
-from benchmarks.triton_searches import SEARCHES
 from in_process import PackageTest
 from product import main, metric
 from triton.runtime.jit import MockTensor
-from triton_kernels import copy_tiles, multiply, scale, sum_rows
+from triton_kernels import causal_attention, copy_tiles, multiply, scale, sum_rows
 from warpgauge.triton import PredictionWarning, Tensor, autotune, predict, rank
+from warpgauge.triton._autotune import _varied_best
 
 N = 1 << 22
 ARGUMENTS = ("float32", "float32", N, 1, 0.5)
@@ -77,9 +77,8 @@ class Predicting(PackageTest):
         self.assertEqual((finding.id, finding.fix), ("launch-fails", "lower num_stages, or use smaller tiles"))
 
     def test_the_copies_of_a_pipeline_stay_inside_shared_memory(self):
-        search = SEARCHES["causal_attention"]
-        settings = {"ROWS": 128, "KEYS": 128, "num_warps": 4, "num_stages": 3, **search.numbers}
-        launch = predict(search.kernel, search.grid, *["float16"] * 4, gpu="h100", **settings).launches[0]
+        settings = {"WIDTH": 128, "ROWS": 128, "KEYS": 128, "num_warps": 4, "num_stages": 3}
+        launch = predict(causal_attention, (32, 24), *["float16"] * 4, 4096, 0.1275, gpu="h100", **settings).launches[0]
         found = {finding.id: finding for finding in launch.findings}
         self.assertNotIn("out-of-bounds", found)
         self.assertIn("num_warps", found["local-memory"].fix)
@@ -187,6 +186,11 @@ class Predicting(PackageTest):
         self.assertEqual(tuner.best_config, CONFIGS[2])
         self.assertEqual(self.autotuned(tuner), [128])
         self.assertEqual(self.autotuned(autotune(CONFIGS, ["n"], 1, "h100")(scale)), [1024])
+
+    def test_among_near_ties_autotune_times_one_that_differs(self):
+        best, alike, other = (triton.Config({"A": a, "B": b}) for a, b in ((1, 1), (1, 2), (2, 3)))
+        self.assertEqual(_varied_best([(best, 100), (alike, 101), (other, 102)], 2), [best, other])
+        self.assertEqual(_varied_best([(best, 100), (alike, 101), (other, 110)], 2), [best, alike])
 
     def test_autotune_prunes_as_triton_does_first(self):
         prune = {"early_config_prune": lambda configs, named, **meta: configs[:3]}

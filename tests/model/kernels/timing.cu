@@ -88,3 +88,42 @@ KERNEL(chase_below) {
   for (int k = 0; k < 200; ++k) sum += __ldcg(in + 1024 * k + threadIdx.x);
   out[thread_index()] = sum;
 }
+
+__constant__ float long_table[4096];
+
+KERNEL(walk_in_pairs) {
+  float x = threadIdx.x;
+  for (int k = 0; k < n; ++k) x = x * x + long_table[k];
+  out[thread_index()] = x;
+}
+
+KERNEL(walk_in_lines) {
+  float x = threadIdx.x;
+  for (int k = 0; k < n; k += 16) x = x * x + long_table[k];
+  out[thread_index()] = x;
+}
+
+// Each block reads 16 bytes of every row.
+KERNEL(narrow_strips) {
+  float sum = 0;
+  for (int row = threadIdx.x / 4; row < n; row += blockDim.x / 4)
+    sum += in[(row * gridDim.x + blockIdx.x) * 4 + threadIdx.x % 4];
+  out[thread_index()] = sum;
+}
+
+// It streams far more than L2 holds, past a table of 1 MiB.
+KERNEL(hot_table) {
+  for (unsigned i = thread_index(); i < n; i += gridDim.x * blockDim.x) out[i] = in[i * 2654435761U >> 14];
+}
+
+// All warps wait for the same cold lines, so the first wave ends at once.
+KERNEL(convoy) {
+  float sum = 0;
+  for (int k = 0; k < n; ++k) {
+    const float4 v = reinterpret_cast<const float4*>(in)[k];
+    const float along = (threadIdx.x * v.x + blockIdx.x * v.y + v.z) * v.w,
+                inside = along * along - v.x * v.x - v.y * v.y;
+    sum = fminf(sum, along - inside * rsqrtf(inside));
+  }
+  out[thread_index()] = sum;
+}

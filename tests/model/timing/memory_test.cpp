@@ -36,6 +36,8 @@ TEST_CASE("An atomic takes a pass through a sector for each lane on one word", "
   CHECK(cycles_of(strided(Space::global, atomic, 0, 4)) == Approx(4 * timing.atomic_sector_interval));
   CHECK(cycles_of(strided(Space::global, atomic, 0, 8, 8), {.real_atomic = true, .double_atomic = true}) ==
         Approx(8 * timing.atomic_double_interval));
+  CHECK(cycles_of(strided(Space::global, atomic, 0, 64, 8), {.real_atomic = true, .double_atomic = true}) ==
+        Approx(32 * timing.atomic_sector_interval));
   CHECK(cycles_of(strided(Space::global, atomic, 0, 0), {.real_atomic = true}) ==
         Approx(32 * timing.atomic_float_interval));
 }
@@ -80,6 +82,12 @@ TEST_CASE("Loads of many passes use the banks only when their data is there", "[
   const std::vector loads(16, strided(Space::global, load, 4096, 128));
   const auto waits = Path().run(loads, 0);
   CHECK(waits.back() - waits.front() == Approx(15 * 32).margin(64));
+}
+
+TEST_CASE("An asynchronous copy takes the banks for its bytes, however many lines it spans", "[memory]") {
+  Path path;
+  path.run({strided(Space::global, copy, 4096, 256, 16)}, 0);
+  CHECK(path.totals.busy_cycles(Resource::l1) == 4);
 }
 
 TEST_CASE("A calendar serves a later request first, where there is room", "[memory]") {

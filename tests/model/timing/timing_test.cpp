@@ -113,6 +113,28 @@ TEST_CASE("Atomics on one address take turns", "[timing]") {
   CHECK(duration(bench) == Approx(4096 * 256 * timing.atomic_float_interval / timing.sm_clock_mhz).epsilon(0.1));
 }
 
+TEST_CASE("Many blocks that walk a constant table in pairs of words slow each other", "[timing]") {
+  // SM cycles for each warp and line. An H200 takes 248, 2.6 and 9.3.
+  const auto cycles = [](const char* kernel, uint32_t blocks_an_sm, uint32_t block, int words) {
+    const Bench bench = timed(kernel, kSms * blocks_an_sm, block, words);
+    return duration(bench) * bench.device.timing.sm_clock_mhz / (blocks_an_sm * block / 32.0 * words / 16);
+  };
+  CHECK(cycles("walk_in_pairs", 128, 64, 1024) == Approx(248).epsilon(0.15));
+  CHECK(cycles("walk_in_lines", 128, 64, 4096) == Approx(2.6).epsilon(0.3));
+  CHECK(cycles("walk_in_pairs", 1, 1024, 4096) == Approx(9.3).epsilon(0.3));
+}
+
+TEST_CASE("Strips that lie side by side, and a table in constant use, are read from DRAM once", "[timing]") {
+  const auto read = [](const Bench& bench) { return report_of(bench).metrics.get(metric::dram_read).value(); };
+  for (const uint32_t grid : {1024, 1026})
+    CHECK(read(timed("narrow_strips", grid, 256, 8192)) == Approx(16.0 * 8192 * grid).epsilon(0.05));
+  CHECK(read(timed("hot_table", 16 * kSms, 256, 1 << 24)) == Approx(1 << 20).epsilon(0.1));
+}
+
+TEST_CASE("A first wave that ends all at once does not stand for the later ones", "[timing]") {
+  CHECK(*report_of(timed("convoy", 25'600, 64, 100)).metrics.get(metric::achieved_occupancy) > 80);
+}
+
 TEST_CASE("Lost occupancy goes to the right cause", "[timing]") {
   const auto worst = [](const Bench& bench) {
     return std::ranges::max(report_of(bench).occupancy.losses, {}, &Part::amount).cause;
