@@ -128,7 +128,7 @@ TEST_CASE("Strips that lie side by side, and a table in constant use, are read f
   const auto read = [](const Bench& bench) { return report_of(bench).metrics.get(metric::dram_read).value(); };
   for (const uint32_t grid : {1024, 1026})
     CHECK(read(timed("narrow_strips", grid, 256, 8192)) == Approx(16.0 * 8192 * grid).epsilon(0.05));
-  CHECK(read(timed("hot_table", 16 * kSms, 256, 1 << 24)) == Approx(1 << 20).epsilon(0.1));
+  CHECK(read(timed("hot_table", 16 * kSms, 256, 17'200'000)) == Approx(1 << 20).epsilon(0.1));
 }
 
 TEST_CASE("A first wave that ends all at once does not stand for the later ones", "[timing]") {
