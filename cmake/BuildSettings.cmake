@@ -53,6 +53,10 @@ endfunction()
 # goes on the headers of the standard library, the JSON library or Clang, and on their templates. The price is that two
 # files of a folder cannot use one name for different things. Files with options of their own stay apart.
 function(warpgauge_compile_by_folder target)
+  get_target_property(wanted ${target} UNITY_BUILD)
+  if(wanted STREQUAL "OFF")
+    return()
+  endif()
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
   foreach(source IN LISTS sources)

@@ -54,7 +54,7 @@ class Prober {
         pipelined_(interpreter.program().pipelined),
         grid_(launch.shape.grid),
         step_(pipelined_ ? interpreter.cluster() : Dim3{}),
-        middle_{grid_.x / 2, grid_.y / 2, grid_.z / 2} {}
+        middle_(busy_middle()) {}
 
   TrafficProbes run() {
     constexpr double kLargePipeline = 20'000;  // Instructions. Its tiles are shared whole or not at all.
@@ -62,6 +62,8 @@ class Prober {
     if (probes.centre->cut_short)
       probes.centre_scale =
           std::max(launch_.work.of(probes.centre->index).total / probes.centre->full_instructions, 1.0);
+    if (const double share = mean_work() / launch_.work.of(probes.centre->index).total; share < kMuchLess)
+      probes.centre_scale *= share;
     if (all_buffers_.empty()) return probes;
     if (!pipelined_ || probes.centre->instructions < kLargePipeline) visit_others(probes);
     // One warp alone gets to the stores after a loop that was too long for the block.
@@ -75,6 +77,23 @@ class Prober {
   }
 
  private:
+  static constexpr double kMuchLess = 2.0 / 3;
+
+  double mean_work() const { return launch_.work.instructions / static_cast<double>(grid_.count()); }
+
+  // The middle of the grid, or of its work if the blocks there have little, as where one launch copies unlike arrays.
+  Dim3 busy_middle() const {
+    const Dim3 middle{grid_.x / 2, grid_.y / 2, grid_.z / 2};
+    const auto& works = launch_.work.blocks;
+    if (launch_.work.of(grid_.index_of(middle)).total >= kMuchLess * mean_work()) return middle;
+    double left = launch_.work.instructions / 2;
+    for (size_t k = 0; k + 1 < works.size(); ++k) {
+      left -= works[k].total * static_cast<double>(works[k + 1].first - works[k].first);
+      if (left <= 0) return grid_.at(works[k].probed);
+    }
+    return grid_.at(works.back().probed);
+  }
+
   SharedBlock visit(uint64_t index) {
     constexpr int64_t kBlockBudget = 400'000;
     RunOptions options{.loops = {.spread = false}};

@@ -75,7 +75,7 @@ struct TrafficProbes {
   /// address at which the grid's first blocks start to read it, in launch order.
   std::map<uint16_t, std::vector<uint64_t>> starts;
   int blocks_a_start = 1;   ///< More where only the first block of each cluster is run.
-  double centre_scale = 1;  ///< The centre's whole work over the part that was run.
+  double centre_scale = 1;  ///< A block's whole work over the part of the centre's that was run.
 
   std::vector<const BlockTrace*> all() const {
     std::vector blocks{centre.get()};

@@ -185,7 +185,7 @@ Journey MemoryPath::load(double now, double hit_cycles, bool skips_l1, const Mem
   const double filling = through_banks ? timing_.l1_fill_interval * fills / kSectorsPerLine : 0;
   const double there = arrival - timing_.l1_latency;
   // A load of many passes whose data is on its way takes only the tags now, and the banks when the data is there.
-  if (constexpr double kManyPasses = 4; through_banks && hit_cycles >= kManyPasses && there > start + hit_cycles) {
+  if (constexpr double kManyPasses = 3; through_banks && hit_cycles >= kManyPasses && there > start + hit_cycles) {
     const double tags = std::max({1.0, 1.0 * misses, static_cast<double>(lines.size()) / timing_.l1_tags}) + filling;
     totals_.busy_cycles(Resource::l1) += tags;
     l1_.take(now, tags);

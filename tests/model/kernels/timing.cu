@@ -127,3 +127,9 @@ KERNEL(convoy) {
   }
   out[thread_index()] = sum;
 }
+
+// The second half of its blocks have nothing to copy.
+KERNEL(copy_in_half) {
+  if (blockIdx.x >= gridDim.x / 2) return;
+  for (int i = thread_index(); i < n; i += gridDim.x / 2 * blockDim.x) out[i] = in[i];
+}

@@ -131,6 +131,12 @@ TEST_CASE("Strips that lie side by side, and a table in constant use, are read f
   CHECK(read(timed("hot_table", 16 * kSms, 256, 17'200'000)) == Approx(1 << 20).epsilon(0.1));
 }
 
+TEST_CASE("Idle blocks in the middle of a grid do not hide the others' traffic", "[timing]") {
+  const Metrics metrics = report_of(timed("copy_in_half", 8192, 256, 1 << 26)).metrics;
+  CHECK(*metrics.get(metric::dram_read) == Approx(4.0 * (1 << 26)).epsilon(0.05));
+  CHECK(*metrics.get(metric::dram_write) == Approx(4.0 * (1 << 26)).epsilon(0.1));
+}
+
 TEST_CASE("A first wave that ends all at once does not stand for the later ones", "[timing]") {
   CHECK(*report_of(timed("convoy", 25'600, 64, 100)).metrics.get(metric::achieved_occupancy) > 80);
 }
