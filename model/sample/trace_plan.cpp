@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/trace/first_wave.h"
+
 namespace warpgauge {
 namespace {
 
@@ -9,6 +11,22 @@ namespace {
 constexpr double kSmBudget = 240'000;
 // A start, a steady state and an end take three waves.
 constexpr uint64_t kLeastWaves = 3, kMostWaves = 12;
+
+// In a grid of one wave, an SM may get far more than its share, and then it ends the launch.
+void prefer_overloaded_sm(uint64_t blocks, const GridWork& work, uint64_t sms, std::vector<uint64_t>& chosen) {
+  constexpr double kFarMore = 1.25;
+  double most = kFarMore * work.instructions / static_cast<double>(blocks) * static_cast<double>(chosen.size());
+  for (uint64_t sm = 0; sm < sms; ++sm) {
+    std::vector<uint64_t> dealt;
+    double total = 0;
+    for (uint64_t turn = sm; turn < blocks; turn += sms) {
+      const BlockWork& block = work.of(dealt_at(turn, sms, blocks));
+      dealt.push_back(block.probed);
+      total += block.total;
+    }
+    if (total > most) most = total, chosen = std::move(dealt);
+  }
+}
 
 LoadPlan plan_busiest(uint64_t blocks, const GridWork& work, Dealing dealing) {
   const uint64_t wave = dealing.blocks_per_sm, sms = dealing.sms, own = ceil_div(blocks, sms);
@@ -28,6 +46,7 @@ LoadPlan plan_busiest(uint64_t blocks, const GridWork& work, Dealing dealing) {
       plan.blocks.push_back(blocks / count * k + blocks % count * k / count + scramble(k + 1) % (blocks / count));
     }
   }
+  if (!work.even() && own <= wave) prefer_overloaded_sm(blocks, work, sms, plan.blocks);
   if (work.even() && count < own)
     plan.steady = {{wave * (waves > 4 ? 2 : 1), wave * (waves - 1)}, static_cast<double>(own - count)};
   return plan;

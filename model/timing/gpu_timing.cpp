@@ -32,7 +32,10 @@ GpuTiming replay_at(const Timing& timing, const LaunchTrace& trace, const Device
 
   // The grid's traffic is so many times that of the busiest SM.
   const uint64_t blocks = trace.shape.grid.count();
-  const double sharers = static_cast<double>(blocks) / static_cast<double>(ceil_div<uint64_t>(blocks, placement.sms));
+  const auto own = ceil_div<uint64_t>(blocks, placement.sms);
+  double sharers = static_cast<double>(blocks) / static_cast<double>(own);
+  if (!trace.work.even() && own > 1 && std::cmp_less_equal(own, placement.blocks_per_sm))
+    sharers = std::clamp(trace.work.instructions / trace.busiest.take.full, 1.0, sharers);
   const SmSetup setup{timing,
                       costs,
                       traffic,

@@ -6,6 +6,7 @@
 #include <queue>
 #include <vector>
 
+#include "model/trace/first_wave.h"
 #include "model/trace/lanes.h"
 
 namespace warpgauge {
@@ -60,9 +61,10 @@ FluidTotals follow(const FluidGpu& gpu, uint64_t next, uint64_t end, const std::
   // Steps of the golden ratio spread the speeds evenly over any number of SMs, starting from the mean.
   for (int sm = 0; sm < gpu.sms; ++sm)
     sms.emplace_back(gpu.capacity, 1 + gpu.speed_spread * (2 * std::fmod(0.5 + sm * std::numbers::phi, 1) - 1));
+  const uint64_t first_wave = std::min(end, sms.size() * gpu.blocks_per_sm);
   const auto start_next = [&](FluidSm& sm) {
     if (next == end) return;
-    const FluidBlock started = block(next++);
+    const FluidBlock started = block(dealt_at(next++, sms.size(), first_wave));
     spread.work += started.work;
     sm.add(started);
   };

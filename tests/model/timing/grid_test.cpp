@@ -21,6 +21,12 @@ TEST_CASE("An SM gives its capacity to its oldest block first", "[grid]") {
   CHECK(totals.block_cycles == 250);
 }
 
+TEST_CASE("Two rounds of busy blocks before idle ones give one SM three", "[grid]") {
+  const auto block = [](uint64_t index) { return FluidBlock{index < 8 ? 100.0 : 1, index < 8 ? 100.0 : 1}; };
+  CHECK(spread_blocks({4, 4, 1}, 16, block).cycles == 301);
+  CHECK(plan_trace(16, {808, {{0, 100, 100}, {8, 1, 1}}}, {4, 4}).busiest.blocks == std::vector<uint64_t>{0, 0, 0, 8});
+}
+
 TEST_CASE("The waves that are not followed count as if they were", "[grid]") {
   CHECK(spread_blocks({4, 1, 1}, 4001, [](uint64_t) { return FluidBlock{10, 10}; }).cycles == Approx(1001 * 10));
 }
