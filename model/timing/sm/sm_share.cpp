@@ -73,6 +73,9 @@ SmTotals run_load(const SmSetup& setup, const SmLoad& load) {
   } else {
     lengthen(setup, load, totals);
   }
+  // A few waves may not fill the queues to memory, which hide a backlog until then.
+  const double needed = std::max({totals.busy_cycles(Resource::atomics), totals.busy_cycles(Resource::l2), totals.busy_cycles(Resource::dram)});
+  if (load.steady.repeats > 0 && needed > totals.drained_cycles) totals.stretch(1 + (needed - totals.drained_cycles) / totals.cycles);
   return totals;
 }
 
