@@ -133,3 +133,8 @@ KERNEL(copy_in_half) {
   if (blockIdx.x >= gridDim.x / 2) return;
   for (int i = thread_index(); i < n; i += gridDim.x / 2 * blockDim.x) out[i] = in[i];
 }
+
+KERNEL(one_sum_a_block) {
+  const float x = in[thread_index()];
+  if (threadIdx.x == 0) atomicAdd(out, x);
+}

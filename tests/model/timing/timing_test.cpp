@@ -113,6 +113,12 @@ TEST_CASE("Atomics on one address take turns", "[timing]") {
   CHECK(duration(bench) == Approx(4096 * 256 * timing.atomic_float_interval / timing.sm_clock_mhz).epsilon(0.1));
 }
 
+TEST_CASE("Atomics take turns even if too few blocks are replayed to fill the queues", "[timing]") {
+  const Bench bench = timed("one_sum_a_block", 80'000, 128);
+  const Timing& timing = bench.device.timing;
+  CHECK(duration(bench) == Approx(80'000 * timing.atomic_float_interval / timing.sm_clock_mhz).epsilon(0.1));
+}
+
 TEST_CASE("Many blocks that walk a constant table in pairs of words slow each other", "[timing]") {
   // SM cycles for each warp and line. An H200 takes 248, 2.6 and 9.3.
   const auto cycles = [](const char* kernel, uint32_t blocks_an_sm, uint32_t block, int words) {
