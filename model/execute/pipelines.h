@@ -16,7 +16,10 @@ void lead_cluster(BlockState& block, Dim3 grid, Dim3 cluster);
 /// Otherwise it is an invented value, which should at least name a block of the grid.
 inline uint64_t next_ticket(BlockState& block, uint64_t invented) {
   auto& pipeline = block.pipeline;
-  return pipeline.takers > 0 ? pipeline.tickets++ * pipeline.takers + pipeline.place : invented % block.grid_blocks;
+  if (pipeline.takers == 0) return invented % block.grid_blocks;
+  // Each round moves it one place on, or tiles whose sizes repeat, as under a causal mask, would give it only one size.
+  const uint64_t round = pipeline.tickets++;
+  return round * pipeline.takers + (pipeline.place + round) % pipeline.takers;
 }
 
 }  // namespace warpgauge

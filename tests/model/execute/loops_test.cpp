@@ -1,6 +1,8 @@
 // Loop sampling against running everything, and what becomes of kernels that cannot simply be run to their end.
 #include <catch2/catch.hpp>
+#include <set>
 
+#include "model/execute/pipelines.h"
 #include "model/predict.h"
 #include "tests/model/execute/bench.h"
 
@@ -116,6 +118,14 @@ TEST_CASE("An unknown opcode is named and lowers the confidence", "[loops]") {
   CHECK_THAT(note_of(after, "unknown-opcode"), Catch::Contains("FNOVEL") && Catch::Contains("no result reaches"));
   CHECK(after.confidence == Confidence::low);
   CHECK(after.metrics.get(metric::instructions) == before.metrics.get(metric::instructions));
+}
+
+TEST_CASE("A counter gives a block tiles of every size", "[loops]") {
+  BlockState block;
+  lead_cluster(block, {132}, {});
+  std::set<uint64_t> sizes;
+  for (int round = 0; round < 4; ++round) sizes.insert(next_ticket(block, 0) % 4);
+  CHECK(sizes.size() == 4);
 }
 
 TEST_CASE("Hopper's producer and consumer warps hand over every tile in order", "[loops]") {
