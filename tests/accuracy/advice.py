@@ -24,7 +24,7 @@ def swept_times():
 
 def main():
     times = swept_times()
-    for name in ("block_sizes.cu", "more_block_sizes.cu"):
+    for name in ("block_sizes.cu", "more_block_sizes.cu", "third_block_sizes.cu"):
         words = [PROGRAM, "advise", CASES / name, "--gpu", "h100", "--run", "--any-block", "--json"]
         report = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
         blocks = {launch["kernel"]["name"]: launch["advice"]["block"][0] for launch in report["launches"]}

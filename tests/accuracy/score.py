@@ -3,7 +3,7 @@
 
 score.py                      every suite
 score.py h200 batch4 -v       those suites or programs, with a row for each launch; only a suite has bars
-score.py --first-sight batch5 the predictions that were saved before the model was tuned with that program
+score.py --first-sight batch7 the predictions that were saved before the model was tuned with that program
 """
 
 import argparse
@@ -37,7 +37,7 @@ SUITES = {
     "source": Suite(BASIC, run=False),
     "h200": Suite(("questions", "throughput"), gpu="h200", run=False),
     "run": Suite((*BASIC, "launch_styles")),
-    "batches": Suite(("batch1", "batch2", "batch3", "batch4", "batch5")),
+    "batches": Suite(("batch1", "batch2", "batch3", "batch4", "batch5", "batch6", "batch7")),
     "memory": Suite(("memory_system",)),
     "hopper": Suite(("pipelines",), flags=("-gencode=arch=compute_90a,code=sm_90a",)),
 }
@@ -86,19 +86,19 @@ FIGURES = {
     "registers": (difference("registers", least=16), (0, 0, 0, 0, 0, 0)),
     "shared": (difference("static_shared_memory"), (0, 0, 0, 0, 0, 0)),
     "theoretical": (difference("theoretical_occupancy"), (0.01, 0.01, 0.01, 0.01, 0.01, 0.01)),
-    "instructions": (difference("instructions", relative=True), (0.14, 0.01, 0.12, 0.45, 3.8, 2.5)),
-    "lanes": (difference("warp_execution_efficiency"), (0.02, 0.01, 0.02, 0.13, 1.6, 0.34)),
-    "enabled lanes": (difference("warp_nonpredicated_efficiency"), (0.03, 0.02, 0.03, 0.14, 1.4, 0.3)),
-    "branches": (difference("branch_efficiency"), (0.02, 0.01, 0.02, 0.03, 3.8, 0.02)),
-    "sectors": (difference("global_load_sectors", relative=True), (0.08, 0.01, 0.07, 0.47, 0.07, 0)),
-    "duration": (difference("duration", relative=True), (4.4, 8.6, 4.5, 9.4, 9.3, 7.1)),
+    "instructions": (difference("instructions", relative=True), (0.14, 0.01, 0.12, 0.29, 3.8, 2.5)),
+    "lanes": (difference("warp_execution_efficiency"), (0.02, 0.01, 0.02, 0.09, 1.6, 0.34)),
+    "enabled lanes": (difference("warp_nonpredicated_efficiency"), (0.03, 0.02, 0.03, 0.1, 1.4, 0.3)),
+    "branches": (difference("branch_efficiency"), (0.02, 0.01, 0.02, 0.02, 3.8, 0.02)),
+    "sectors": (difference("global_load_sectors", relative=True), (0.08, 0.01, 0.07, 0.3, 0.07, 0)),
+    "duration": (difference("duration", relative=True), (4.4, 8.6, 4.5, 8, 9.3, 7.1)),
     "occupancy": (difference("achieved_occupancy"), (2, 3, 2.4, 4, 4.6, 1.8)),
-    "sm efficiency": (difference("sm_efficiency"), (1.4, 1, 1.5, 2.6, 8.4, 1.9)),
-    "ipc": (difference("ipc", relative=True, most=100), (4.9, 9, 5.6, 11.3, 19.2, 10.2)),
+    "sm efficiency": (difference("sm_efficiency"), (1.4, 1, 1.5, 2.3, 8.4, 1.9)),
+    "ipc": (difference("ipc", relative=True, most=100), (4.9, 9, 5.6, 9.2, 19.2, 10.2)),
     "stalls": (misplaced_stalls, (10.5, 12.6, 10.1, 13.6, 30, 18)),
     "duration outside": (missed_range("duration"), (3.8, 15, 3, 15, 21, 12.5)),
     "occupancy outside": (missed_range("achieved_occupancy"), (5.6, 15, 11, 15, 18, 12.5)),
-    "sm efficiency outside": (missed_range("sm_efficiency"), (2, 4.6, 1.5, 10.5, 30, 12.5)),
+    "sm efficiency outside": (missed_range("sm_efficiency"), (2, 4.6, 1.5, 8.5, 30, 12.5)),
     "duration width": (range_width("duration", relative=True), (33, 35, 34, 35, 45, 35)),
     "occupancy width": (range_width("achieved_occupancy"), (12.3, 13.5, 12.3, 13.3, 15, 7)),
     "sm efficiency width": (range_width("sm_efficiency"), (12, 11, 12.4, 14.6, 14.8, 12.2)),

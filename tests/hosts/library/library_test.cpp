@@ -135,9 +135,9 @@ TEST_CASE("A block that may flush its shared memory is as large as the driver wo
 TEST_CASE("On a recorded H100, suggestions beat the driver's and a fixed 256", "[recording]") {
   constexpr int kFirstTime = 5;  // After the items, registers, shared memory, and the two picks.
   const auto all = rows_of("block_size_sweep.csv", 1);
-  REQUIRE(all.size() == 17);
-  // The kernels of block_sizes.cu, and those of more_block_sizes.cu.
-  const auto [first, end] = GENERATE(table<int, int>({{0, 7}, {7, 17}}));
+  REQUIRE(all.size() == 27);
+  // The kernels of block_sizes.cu, more_block_sizes.cu and third_block_sizes.cu. 256 threads suit most of the last.
+  const auto [first, end, share_of_fixed] = GENERATE(table<int, int, double>({{0, 7, 0.5}, {7, 17, 0.5}, {17, 27, 1}}));
   const std::vector rows(all.begin() + first, all.begin() + end);
   double ours = 0, drivers = 0, fixed = 0;
   for (const auto& row : rows) {
@@ -154,5 +154,5 @@ TEST_CASE("On a recorded H100, suggestions beat the driver's and a fixed 256", "
   std::cout << rows.size() << " kernels are slower than with the best block by: suggest_launch " << ours
             << "%, the driver's " << drivers << "%, 256 threads " << fixed << "%\n";
   CHECK(ours < drivers / 2);
-  CHECK(ours < fixed / 2);
+  CHECK(ours < fixed * share_of_fixed);
 }
