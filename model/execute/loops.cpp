@@ -215,7 +215,7 @@ class LoopAnalysis {
       const bool polls = program_.info[pc].polls || (at_rest && program_.ops[pc].space == Space::shared);
       if (in_slice[place] && polls) loop_.poll = pc;
     }
-    loop_.polls_as_block = !program_.in_full && votes_on_flag();
+    loop_.polls_as_block = !program_.in_full && loop_.poll >= 0 && votes_on_flag();
     // Calls are stepped over here. If nothing else moves, the loop ends on what one of them returns.
     loop_.predictable &= loop_.poll < 0 && (moves || !loop_.has_call);
   }

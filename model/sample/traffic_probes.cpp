@@ -1,6 +1,8 @@
 #include "model/sample/traffic_probes.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <set>
 
 #include "model/sample/recorder.h"
@@ -62,8 +64,8 @@ class Prober {
     if (probes.centre->cut_short)
       probes.centre_scale =
           std::max(launch_.work.of(probes.centre->index).total / probes.centre->full_instructions, 1.0);
-    if (const double share = mean_work() / launch_.work.of(probes.centre->index).total; share < kMuchLess)
-      probes.centre_scale *= share;
+    if (mean_work() < kMuchLess * launch_.work.of(probes.centre->index).total)
+      probes.centre_scale *= mean_traffic_over(*probes.centre);
     if (all_buffers_.empty()) return probes;
     if (!pipelined_ || probes.centre->instructions < kLargePipeline) visit_others(probes);
     // One warp alone gets to the stores after a loop that was too long for the block.
@@ -92,6 +94,21 @@ class Prober {
       if (left <= 0) return grid_.at(works[k].probed);
     }
     return grid_.at(works.back().probed);
+  }
+
+  // A light block may touch less, or only compute less. The mean lies between it and the centre as its work does.
+  double mean_traffic_over(const BlockTrace& centre) {
+    const auto granules = [](const BlockTrace& block) {
+      double count = 0;
+      block.for_each_line([&](const MemoryRequest& request, const LineRequest& line) {
+        count += request.weight * static_cast<float>(std::popcount(line.fresh_granules));
+      });
+      return count;
+    };
+    const BlockWork lightest = std::ranges::min(launch_.work.blocks, {}, &BlockWork::total);
+    const double span = std::max(launch_.work.of(centre.index).total - lightest.total, 1.0);
+    const double least = std::min(granules(*visit(lightest.probed)) / std::max(granules(centre), 1.0), 1.0);
+    return std::lerp(least, 1.0, std::clamp((mean_work() - lightest.total) / span, 0.0, 1.0));
   }
 
   SharedBlock visit(uint64_t index) {

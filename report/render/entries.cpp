@@ -35,6 +35,12 @@ Entry merge(std::span<const LaunchReport* const> launches, LaunchReport shown) {
 // The mean of each cause. The last takes what is left, since repeats may differ in their predictions.
 void average_gaps(std::span<const LaunchReport* const> launches, LaunchReport& shown) {
   shown.gap.clear();
+  // A trace stands for all launches of its record, and a reading for one.
+  const auto weight = [](const LaunchReport* launch) {
+    return launch->conditions->timer == "trace" ? static_cast<double>(std::max<uint64_t>(launch->count, 1)) : 1;
+  };
+  double weights = 0;
+  for (const LaunchReport* launch : launches) weights += weight(launch);
   for (const auto& [name, first] : launches.front()->gap) {
     const Value *measured = shown.metrics.find(name), *predicted = shown.predicted.find(name);
     if (measured == nullptr || predicted == nullptr) continue;
@@ -46,13 +52,24 @@ void average_gaps(std::span<const LaunchReport* const> launches, LaunchReport& s
         if (cause == "unexplained") continue;
         auto part = std::ranges::find(parts, cause, &Part::cause);
         if (part == parts.end()) part = parts.insert(part, {cause});
-        part->amount += amount / static_cast<double>(launches.size());
-        left -= amount / static_cast<double>(launches.size());
+        part->amount += amount * weight(launch) / weights;
+        left -= amount * weight(launch) / weights;
       }
     }
     parts.push_back({"unexplained", left});
     shown.gap.emplace_back(name, std::move(parts));
   }
+}
+
+// Launches of one shape may differ in their arguments, so readings stand beside the predictions of just those launches.
+Metrics predicted_for_each(std::span<const LaunchReport* const> launches) {
+  std::vector<LaunchReport> once(launches.size());
+  std::vector<const LaunchReport*> pointers(launches.size());
+  for (size_t i = 0; i < launches.size(); ++i) {
+    once[i].predicted = launches[i]->predicted;
+    pointers[i] = &once[i];
+  }
+  return mean_metrics(pointers, &LaunchReport::predicted);
 }
 
 // The counters' durations hold the launch overhead and the trace's do not, so the two are never averaged together.
@@ -79,6 +96,7 @@ void separate_timers(std::span<const LaunchReport* const> launches, Entry& entry
   } else if (const Metrics means = mean_metrics(timed, &LaunchReport::metrics); means.find(metric::duration)) {
     shown.metrics.set(metric::duration, *means.find(metric::duration));
   }
+  if (!alone.empty()) shown.predicted = predicted_for_each(alone);
   average_gaps(timed, shown);
   if (const auto time = typical_time(shown)) entry.total_time = time->value * static_cast<double>(shown.count);
 }

@@ -105,9 +105,11 @@ void Recorder::after_launch(const Ticket& ticket, bool succeeded, const std::fun
     return;
   }
   std::optional<launch_log::Index> record;
+  const size_t patterns = ticket.group->latest.size();
   if (ticket.group->selected) log_.count(record.emplace(record_for(ticket, without_addresses(arguments()), describe)));
   if (ticket.traced) trace_log_.resolve(ticket.correlation, record.value_or(launch_log::Span::kNoLaunch));
-  if (ticket.wants_reading) pending_.back() = record;
+  // Nothing else times a new record while the counters run.
+  if (ticket.wants_reading || (ticket.exclusive && ticket.group->latest.size() > patterns)) pending_.back() = record;
   if (ticket.exclusive && pending_.size() == instruments_.counters->capacity()) drain();
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "frontend/binary/elf_file.h"
+#include "runtime/log/argument_pattern.h"
 
 namespace warpgauge {
 namespace {
@@ -121,7 +122,18 @@ class Merger {
     return false;
   }
 
-  // The nth record of a kernel and shape in this run is the nth in an earlier one, or else its last.
+  // Of an earlier run's records of a kernel and shape: the nth or else the last, unless another has closer arguments.
+  size_t counterpart(const launch_log::LaunchRecord& record, std::span<const size_t> known, size_t nth) const {
+    const auto pattern = without_addresses(record.arguments);
+    const auto distance = [&](size_t place) {
+      return distance_between(pattern, without_addresses(result_.launches[place].record().arguments));
+    };
+    const size_t in_turn = known[std::min(nth, known.size() - 1)];
+    if (distance(in_turn) == 0) return in_turn;
+    const size_t nearest = std::ranges::min(known, {}, distance);
+    return distance(nearest) < distance(in_turn) ? nearest : in_turn;
+  }
+
   std::vector<std::optional<size_t>> place_launches(const ProcessLog& log) {
     std::vector<std::optional<size_t>> places(log.records.launches.size());
     std::map<Kind, std::vector<size_t>> added;
@@ -131,7 +143,7 @@ class Merger {
       const int device = std::get<int>(kind);
       if (!on_reported_gpu(log, device)) continue;
       if (const auto known = earlier_.find(kind); known != earlier_.end()) {
-        places[i] = known->second[std::min(seen[kind]++, known->second.size() - 1)];
+        places[i] = counterpart(log.records.launches[i], known->second, seen[kind]++);
         continue;
       }
       places[i] = added[kind].emplace_back(result_.launches.size());

@@ -18,7 +18,7 @@ namespace warpgauge {
 namespace {
 
 // The kinds of launch that are timed by the model, costliest first. The rest get resources and occupancy.
-constexpr size_t kMostModelled = 200;
+constexpr size_t kMostModelled = 500;
 // Those whose findings are priced, which takes several more runs of the model.
 constexpr size_t kMostPriced = 24;
 

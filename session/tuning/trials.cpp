@@ -127,11 +127,12 @@ Result<Value> Trials::measure(const Choice& choice, const Device& device) const 
   const Report report = measured_report(workspace_, run.logs, device);
   if (report.launches.empty()) return bad_input("the program launched no kernel");
   double total = 0;
-  // Only the first few launches of a kernel and shape are timed, and they stand for the rest.
+  // The others of a kernel and shape stand for a launch that has no time of its own.
   for (const auto& group : group_launches(report)) {
     const auto duration = mean_metrics(group, &LaunchReport::metrics).get(metric::duration);
     if (!duration) return bad_input("{} was not timed", group[0]->kernel.name);
-    for (const LaunchReport* launch : group) total += *duration * static_cast<double>(launch->count);
+    for (const LaunchReport* launch : group)
+      total += launch->metrics.get(metric::duration).value_or(*duration) * static_cast<double>(launch->count);
   }
   return Value::measured(total);
 }

@@ -211,7 +211,8 @@ bool names_architecture(const clang::SourceManager& sources) {
     const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(i);
     if (!entry.isFile() || clang::SrcMgr::isSystem(entry.getFile().getFileCharacteristic())) continue;
     const clang::SrcMgr::ContentCache& contents = entry.getFile().getContentCache();
-    if (contents.OrigEntry && contents.getBufferDataIfLoaded().value_or("").contains("__CUDA_ARCH")) return true;
+    const llvm::StringRef text = contents.OrigEntry ? contents.getBufferDataIfLoaded().value_or("") : "";
+    if (text.contains("__CUDA_ARCH") || text.contains("NV_IF_") || text.contains("NV_DISPATCH_TARGET")) return true;
   }
   return false;
 }
@@ -250,7 +251,8 @@ Result<std::vector<std::string>> parse(const ParseRequest& request, const AstRea
   bool one_pass = false;
   const AstReader first = [&](clang::ASTContext& context) {
     host(context);
-    one_pass = request.prefer_one_pass && !names_architecture(context.getSourceManager());
+    if (!request.prefer_one_pass) return;
+    one_pass = !names_architecture(context.getSourceManager());
     if (one_pass) device(context);
   };
   llvm::thread host_pass(kStackBytes, [&] { host_errors = parse_side(words, "--cuda-host-only", first); });

@@ -18,7 +18,7 @@ SmTotals run_take(const SmSetup& setup, const Take& take, const SteadyState& ste
     // period is then taken to be like the time before them.
     constexpr double kNearlyAll = 0.7;
     const double period = static_cast<double>(steady.marked[1] - steady.marked[0]) * per_block;
-    const double seen = std::min(between_marks / period / kNearlyAll, 1.0);
+    const double seen = run.marks[0].instructions > 0 ? std::min(between_marks / period / kNearlyAll, 1.0) : 1;
     run.totals.extrapolate(run.marks[0], run.marks[1], seen * left_out / between_marks);
     SmTotals start;
     start.stalls.resize(run.totals.stalls.size());
@@ -74,8 +74,10 @@ SmTotals run_load(const SmSetup& setup, const SmLoad& load) {
     lengthen(setup, load, totals);
   }
   // A few waves may not fill the queues to memory, which hide a backlog until then.
-  const double needed = std::max({totals.busy_cycles(Resource::atomics), totals.busy_cycles(Resource::l2), totals.busy_cycles(Resource::dram)});
-  if (load.steady.repeats > 0 && needed > totals.drained_cycles) totals.stretch(1 + (needed - totals.drained_cycles) / totals.cycles);
+  const double needed = std::max(
+      {totals.busy_cycles(Resource::atomics), totals.busy_cycles(Resource::l2), totals.busy_cycles(Resource::dram)});
+  if (load.steady.repeats > 0 && needed > totals.drained_cycles)
+    totals.stretch(1 + (needed - totals.drained_cycles) / totals.cycles);
   return totals;
 }
 

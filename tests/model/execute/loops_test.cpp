@@ -65,6 +65,7 @@ TEST_CASE("A block that votes on another block's semaphore goes on without it", 
     CHECK(done.buffer<int>(0) == std::vector(64, 3));
     CHECK(predict(waiting.launch, waiting.device).metrics.get(metric::duration));
     CHECK_FALSE(loop_bench("awaits_turn", target, 0).run({}).run.waited_for_others);
+    CHECK(loop_bench("counts_votes", target, 9).run().buffer<int>(0) == std::vector(64, 9 * 64));
   }
 }
 

@@ -109,6 +109,13 @@ KERNEL awaits_turn(volatile int* semaphore, int turn) {
   semaphore[threadIdx.x] = turn + 1;
 }
 
+KERNEL counts_votes(volatile int* flags, int n) {
+  int total = 0;
+#pragma unroll 1
+  for (int i = 0; i < n; ++i) total += __syncthreads_count(flags[threadIdx.x] == 0);
+  flags[threadIdx.x] = total;
+}
+
 KERNEL endless(float* data, int n) {
   for (u32 i = 1; i != 0; i = i * n | 1) data[threadIdx.x] += i;
 }

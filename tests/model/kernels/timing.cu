@@ -138,3 +138,7 @@ KERNEL(one_sum_a_block) {
   const float x = in[thread_index()];
   if (threadIdx.x == 0) atomicAdd(out, x);
 }
+
+KERNEL(busy_in_the_middle) {
+  out[thread_index()] = multiply_and_add<float>(threadIdx.x, blockIdx.x * 5 / gridDim.x == 2 ? n : 1);
+}

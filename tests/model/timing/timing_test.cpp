@@ -143,6 +143,11 @@ TEST_CASE("Idle blocks in the middle of a grid do not hide the others' traffic",
   CHECK(*metrics.get(metric::dram_write) == Approx(4.0 * (1 << 26)).epsilon(0.1));
 }
 
+TEST_CASE("Blocks that compute less than the middle one still write as much", "[timing]") {
+  const Metrics metrics = report_of(timed("busy_in_the_middle", 1 << 18, 256, 200)).metrics;
+  CHECK(*metrics.get(metric::dram_write) == Approx(4.0 * (1 << 26)).epsilon(0.1));
+}
+
 TEST_CASE("A first wave that ends all at once does not stand for the later ones", "[timing]") {
   CHECK(*report_of(timed("convoy", 25'600, 64, 100)).metrics.get(metric::achieved_occupancy) > 80);
 }

@@ -61,7 +61,7 @@ struct Program {
   }
 
   launch_log::LaunchRecord describe(std::string_view symbol, uint32_t grid) {
-    return {writer.add(launch_log::KernelRecord{std::string(symbol)}), {{grid}, {32}}};
+    return {writer.add(launch_log::KernelRecord{std::string(symbol)}), {{grid}, {32}}, arguments};
   }
 
   void launch(std::string_view symbol, uint32_t grid, bool succeeds = true,
@@ -134,6 +134,23 @@ TEST_CASE("launches of one shape are told apart by their arguments, but not by w
   SECTION("sizes") {
     for (uint64_t i = 0; i < 90; ++i) launch_with({kAddress + 512 * i, i % 3 == 0 ? 1024U : 4096U});
     CHECK(program.log().counts == Counts{30, 60});
+    CHECK(program.log().records.readings.size() == 2);
+  }
+  SECTION("runs that meet them in another order") {
+    const auto log_of = [](std::initializer_list<uint8_t> sizes) {
+      Program run({.launches = 1});
+      for (const uint8_t size : sizes) run.arguments = {{size}}, run.launch("product", 1);
+      run.recorder.finish();
+      return run.log();
+    };
+    std::array logs{log_of({1, 2}), log_of({2, 1})};
+    logs[1].records.processes.emplace_back().mode = launch_log::mode::kBranches;
+    for (auto& [launch, metrics] : logs[1].records.readings)
+      metrics["size"] = logs[1].records.launches[launch].arguments[0][0];
+    const MeasuredLaunches merged = merge_logs(logs);
+    REQUIRE(merged.launches.size() == 2);
+    for (const MeasuredLaunch& launch : merged.launches)
+      CHECK(launch.reading->at("size") == launch.record().arguments[0][0]);
   }
   SECTION("past the limit, a launch counts with the one that it is most like") {
     for (uint64_t seed = 0; seed < 90; ++seed) launch_with({seed, seed % 3 == 0 ? 1024U : 4096U});
