@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 #include "core/text.h"
+#include "model/findings/findings.h"
 #include "session/modelling/launch_choice.h"
 #include "session/plan/find_launches.h"
 #include "session/request_text.h"
@@ -67,6 +68,11 @@ struct HeldSession {
 };
 
 }  // namespace
+
+TEST_CASE("a comment that names only `slower` silences nothing else") {
+  CHECK(is_silenced("k<<<1, 1>>>();  // warpgauge: ignore slower", 1, "slower"));
+  CHECK_FALSE(is_silenced("k<<<1, 1>>>();  // warpgauge: ignore slower", 1, "partial-warp"));
+}
 
 TEST_CASE("two sessions work at once, and cancelling one ends its children and leaves the other") {
   if (!Workspace().tools().cuda_tool("nvcc")) {
