@@ -221,15 +221,14 @@ class LoopAnalysis {
   }
 
   bool votes_on_flag() const {
-    bool votes = false, polls = false;
+    bool votes = false;
     for (const int pc : loop_.body) {
       const Op& op = program_.ops[pc];
       const bool accesses = op.space != Space::none && op.space != Space::constant;
       if (accesses && (op.access != AccessKind::load || !program_.info[pc].polls)) return false;
-      polls |= accesses;
       votes |= op.flow == Flow::block_barrier && program_.kernel.code[pc].has("RED");
     }
-    return votes && polls && loop_.exit >= 0 && !loop_.has_call;
+    return votes && loop_.exit >= 0 && !loop_.has_call;
   }
 
   const Program& program_;

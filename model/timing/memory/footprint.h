@@ -16,8 +16,8 @@ namespace warpgauge {
 /// The bytes that one block touches in a buffer, by which of its neighbours in x, y and z (bits 0 to 2) touch them too.
 struct Sharing {
   std::array<double, 8> bytes{};
-  double left_to_others =
-      0;  ///< Of the bytes that no neighbour touches: the rest of granules that it uses only in part.
+  /// Of the bytes that no neighbour touches: the rest of granules that it uses only in part.
+  double left_to_others = 0;
 
   double total() const { return bytes[0] + bytes[1] + bytes[2] + bytes[3] + bytes[4] + bytes[5] + bytes[6] + bytes[7]; }
   /// What is shared along a dimension is taken to be shared by that whole row, of which `part[dimension]` pays for it.
