@@ -20,10 +20,10 @@ SmTotals run_take(const SmSetup& setup, const Take& take, const SteadyState& ste
     const double period = static_cast<double>(steady.marked[1] - steady.marked[0]) * per_block;
     const double seen = run.marks[0].instructions > 0 ? std::min(between_marks / period / kNearlyAll, 1.0) : 1;
     run.totals.extrapolate(run.marks[0], run.marks[1], seen * left_out / between_marks);
-    SmTotals start;
-    start.stalls.resize(run.totals.stalls.size());
-    if (seen < 1)
+    if (seen < 1) {
+      const SmTotals start{.stalls = std::vector<StallCycles>(run.totals.stalls.size())};
       run.totals.extrapolate(start, run.marks[0], (1 - seen) * left_out / (per_step * run.marks[0].instructions));
+    }
   }
   run.totals.instructions *= per_step;
   return std::move(run.totals);
